@@ -44,10 +44,18 @@ def update_folder(folder: Path, files: Mapping[str, bytes]) -> Written:
     ]
     for name in stale:
         (folder / name).unlink()
+        _remove_emptied(folder, name)
     for name, data in files.items():
         _write(folder / name, data)
     _write_manifest(folder, new)
     return Written(len(files), stale)
+
+
+def _remove_emptied(folder: Path, name: str) -> None:
+    """The folders that held nothing but this file."""
+    with contextlib.suppress(OSError):
+        for parent in Path(name).parents[:-1]:
+            (folder / parent).rmdir()
 
 
 def _digest(data: bytes) -> str:

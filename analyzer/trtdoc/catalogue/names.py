@@ -2,6 +2,8 @@
 
 from urllib.parse import quote
 
+from trtdoc.knowledge.model import Cause, Entry
+
 SEVERITIES = {
     "error": ("Error", "It stops the build or the run."),
     "consequence": ("Closing error", "It only says that an earlier step failed. Look above it in the log."),
@@ -51,3 +53,14 @@ def entry_path(name: str) -> str:
 
 def table_path(name: str) -> str:
     return f"reference/{name}.html"
+
+
+def row_address(table: str, name: str) -> str:
+    """A table's page, narrowed to the rows for an operator, an option, a GPU or a name of the API."""
+    return f"{quote(table_path(table))}?q={quote(name, safe='')}"
+
+
+def numbered_causes(entry: Entry) -> list[tuple[str, Cause]]:
+    """Every cause with its anchor. Those that only a file or the machine shows come last, as on the page."""
+    causes = sorted(entry.causes, key=lambda cause: "observed" in cause.when)
+    return [(f"cause-{number}", cause) for number, cause in enumerate(causes, 1)]

@@ -1,7 +1,8 @@
 """Renders every file of the site. The same knowledge gives the same bytes."""
 
+import hashlib
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib import resources
 from typing import Any
 from urllib.parse import quote
@@ -22,24 +23,22 @@ _LEADING_TABLES = ("operators", "trtexec_options", "error_codes")
 _DESCRIPTION = 200
 
 
-def render_site(kb: KnowledgeBase, base_url: str | None = None) -> dict[str, bytes]:
-    """Each file's content by its relative path."""
+def render_site(
+    kb: KnowledgeBase, base_url: str | None = None, diagnosis: Mapping[str, bytes] | None = None
+) -> dict[str, bytes]:
+    """Each file's content by its relative path. `diagnosis` holds the files that let the index explain a log."""
     if base_url is not None and (not prose.is_address(base_url) or set(base_url) & set("?#")):
         raise TrtdocError(f"--base-url: {base_url!r} is not an address such as https://example.com/errors/")
-    site = _Site(kb, base_url and base_url.rstrip("/") + "/")
+    site = _Site(kb, base_url and base_url.rstrip("/") + "/", diagnosis or {})
     files = dict(site.pages())
     if base_url:
         files["sitemap.xml"] = site.render("sitemap.xml", "sitemap.xml", paths=list(files))
     files |= site.redirects()
-    files["assets/entries.js"] = search_script(site.entries, site.releases)
-    for asset in resources.files(__package__).joinpath("assets").iterdir():
-        if asset.name.endswith((".css", ".js", ".svg")):
-            files[f"assets/{asset.name}"] = asset.read_text(encoding="utf-8")
-    return {path: text.encode() for path, text in sorted(files.items())}
+    return dict(sorted(({path: text.encode() for path, text in files.items()} | site.assets).items()))
 
 
 class _Site:
-    def __init__(self, kb: KnowledgeBase, base_url: str | None) -> None:
+    def __init__(self, kb: KnowledgeBase, base_url: str | None, diagnosis: Mapping[str, bytes]) -> None:
         self.entries = [entry.for_readers() for entry in kb.entries()]
         order = {name: place for place, name in enumerate(_LEADING_TABLES)}
         self.tables = [
@@ -49,9 +48,18 @@ class _Site:
         ids = {entry.id for entry in self.entries}
         self.retired = {alias: kb.entry(alias) for entry in self.entries for alias in entry.aliases if alias not in ids}
         self.by_id = self.retired | {entry.id: entry for entry in self.entries}
+        self.diagnosis = sorted(diagnosis)
+        self.assets = {**_shipped_assets(), **diagnosis}
+        self.assets["assets/entries.js"] = search_script(self.entries, self.releases).encode()
+        self._versions = {path: hashlib.sha256(data).hexdigest()[:10] for path, data in self.assets.items()}
         self.jinja = _environment()
         self.jinja.globals |= {"base_url": base_url, "tables": self.tables, "pasteable": Speller(kb.rows)}
+        self.jinja.globals["asset"] = self.asset
         self.jinja.filters["describe"] = lambda when: conditions.describe(when, self.by_id)
+
+    def asset(self, path: str) -> str:
+        """A file's address from the site's root. It changes with the content, so no browser uses a stale copy."""
+        return f"{path}?v={self._versions[path]}"
 
     def render(self, template: str, path: str, **values: Any) -> str:
         return self.jinja.get_template(template).render(path=path, root="../" * path.count("/"), **values)
@@ -82,6 +90,7 @@ class _Site:
             count=len(self.entries),
             areas={area: areas[area] for area in sorted(areas, key=lambda area: names.area_name(area).lower())},
             tools=TOOLS,
+            diagnosis=self.diagnosis,
             releases=[release_key(release) for release in self.releases],
         )
 
@@ -97,6 +106,14 @@ class _Site:
             "reproduced_on": list(dict.fromkeys(runs)),
             "description": textwrap.shorten(f"{entry.title}. {entry.explanation}".replace("`", ""), _DESCRIPTION),
         }
+
+
+def _shipped_assets() -> dict[str, bytes]:
+    return {
+        f"assets/{asset.name}": asset.read_text(encoding="utf-8").encode()
+        for asset in resources.files(__package__).joinpath("assets").iterdir()
+        if asset.name.endswith((".css", ".js", ".mjs", ".svg"))
+    }
 
 
 def _environment() -> jinja2.Environment:

@@ -70,24 +70,5 @@
     });
   });
   show(remembered());
-
-  async function copy(code) {
-    try {
-      await navigator.clipboard.writeText(code.textContent);
-      return true;
-    } catch {
-      // A site that is served over plain HTTP has no clipboard API.
-      getSelection().selectAllChildren(code);
-      return document.execCommand("copy");
-    }
-  }
-
-  for (const block of document.querySelectorAll(".paste")) {
-    const control = button(block, "Copy");
-    control.setAttribute("aria-live", "polite");
-    control.addEventListener("click", async () => {
-      control.textContent = (await copy(block.querySelector("code"))) ? "Copied" : "Selected";
-      setTimeout(() => (control.textContent = "Copy"), 2000);
-    });
-  }
+  document.querySelectorAll(".paste").forEach(Copy.add);
 })();
