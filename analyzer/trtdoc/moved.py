@@ -33,6 +33,7 @@ MOVED = {
     "trtdoc.confirm.parsing": ["builds.parsing"],
     "trtdoc.confirm.profiles": ["models.profiles.repair"],
     "trtdoc.confirm.proof": ["trials.evidence"],
+    "trtdoc.confirm.programs.runs": ["trials.naming.programs"],
     "trtdoc.confirm.recipes": ["authoring.recipes"],
     "trtdoc.confirm.recipes.models": ["models.from_text"],
     "trtdoc.confirm.redirect": ["builds.redirect"],
@@ -69,6 +70,7 @@ MOVED = {
 
 RENAMED = {
     "trtdoc.builds.settings": {name: f"vocabulary.{name}" for name in ("FEATURES", "PRECISIONS", "REMOVABLE")},
+    "trtdoc.cli.confirm": {name: f"cli.build_options.{name}" for name in ("Constraints", "Format", "FormatOption")},
     "trtdoc.confirm.building": {
         "build": "api.released.build",
         "facts_of": "api.released.facts_of",
@@ -78,6 +80,7 @@ RENAMED = {
     "trtdoc.confirm.proof": {"NOISE_LIMIT": "trials.proof.NOISE_LIMIT"},
     "trtdoc.confirm.recipes.running": {"Outcome": "authoring.recipes.running.RecipeResult"},
     "trtdoc.confirm.relations": {"related": "models.released.related"},
+    "trtdoc.confirm.request": {"CannotBuild": "trials.naming.request.CannotBuild"},
     "trtdoc.confirm.rewrites.files": {"load": "models.released.load"},
     "trtdoc.confirm.rewrites.repair": {"RULES": "models.rewrites.branches.RULES"},
     "trtdoc.confirm.space": {"Space": "models.released.Space"},

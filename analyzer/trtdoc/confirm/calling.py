@@ -1,37 +1,29 @@
 """`confirm` as a Python function, and the choice between a build and a program."""
 
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
-from trtdoc.builds.commands import tool_of, words_of
-from trtdoc.builds.parsing import parse_layers, parse_profile, parse_workspace
-from trtdoc.builds.settings import Profile, Settings
+from trtdoc.builds.commands import words_of
 from trtdoc.confirm import loop
 from trtdoc.confirm.attempts import Attempted
 from trtdoc.confirm.programs.rounds import confirm_program
 from trtdoc.confirm.request import DEFAULT_ATTEMPTS, Request
 from trtdoc.confirm.verdict import Verdict
-from trtdoc.diagnosis.analysis import diagnose
 from trtdoc.diagnosis.report import Report
 from trtdoc.errors import TrtdocError
 from trtdoc.knowledge.base import KnowledgeBase, open_knowledge
 from trtdoc.knowledge.config import team_folders
-from trtdoc.log.source import chunks_of
 from trtdoc.running.builders.base import DEFAULT_TIMEOUT
 from trtdoc.trials.context import Progress
-
-StrPath = str | os.PathLike[str]
-Shapes = Sequence[Sequence[int]]
+from trtdoc.trials.naming.keywords import Shapes, StrPath, report_of, settings_of, texts
 
 
 def carry_out(
     request: Request, kb: KnowledgeBase, progress: Progress | None = None, attempted: Attempted | None = None
 ) -> Verdict:
-    is_program = bool(request.command) and tool_of(request.command) is None
-    return (confirm_program if is_program else loop.confirm)(request, kb, progress, attempted)
+    return (confirm_program if request.is_program else loop.confirm)(request, kb, progress, attempted)
 
 
 def confirm(
@@ -72,25 +64,29 @@ def confirm(
     """
     base = kb if isinstance(kb, KnowledgeBase) else open_knowledge(team_folders([Path(folder) for folder in kb]))
     if request is None:
-        flags = {"fp16": fp16, "bf16": bf16, "int8": int8, "fp8": fp8, "strongly_typed": strongly_typed}
-        settings = Settings(
-            model=_text(model),
-            workspace=parse_workspace(None if workspace is None else str(workspace)),
-            features={name for name, given in flags.items() if given},
-            profile=_profile(profile),
+        settings = settings_of(
+            base.rows,
+            model=model,
+            profile=profile,
+            workspace=workspace,
+            fp16=fp16,
+            bf16=bf16,
+            int8=int8,
+            fp8=fp8,
+            strongly_typed=strongly_typed,
             precision_constraints=precision_constraints,
-            layer_precisions=parse_layers([":".join(pair) for pair in (layer_precisions or {}).items()], base.rows),
+            layer_precisions=layer_precisions,
             optimization_level=optimization_level,
-            plugins=_texts(plugins),
-            timing_cache=_text(timing_cache),
-            calibration_cache=_text(calibration_cache),
+            timing_cache=timing_cache,
+            calibration_cache=calibration_cache,
+            plugins=plugins,
         )
         request = Request(
             Path(out),
             settings,
             words_of(command),
-            log if log is None or isinstance(log, Report) else diagnose(chunks_of(log), base, os.fspath(log)),
-            _texts(python),
+            report_of(log, base),
+            texts(python),
             Path(inputs) if inputs else None,
             every_remedy,
             dry_run,
@@ -105,20 +101,3 @@ def confirm(
         return carry_out(request, base, progress)
     with closing(base.db):
         return carry_out(request, base, progress)
-
-
-def _text(path: StrPath | None) -> str | None:
-    return None if path is None else os.fspath(path)
-
-
-def _texts(paths: Sequence[StrPath] | StrPath) -> list[str]:
-    return [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else [os.fspath(path) for path in paths]
-
-
-def _profile(given: Mapping[str, Shapes] | Sequence[str] | str) -> Profile:
-    if not isinstance(given, Mapping):
-        return parse_profile([given] if isinstance(given, str) else given)
-    try:
-        return {name: [list(map(int, one)) for one in (low, opt, high)] for name, (low, opt, high) in given.items()}
-    except (TypeError, ValueError):
-        raise TrtdocError("profile: give each input three shapes, as in {'x': [(1, 8), (4, 8), (8, 8)]}") from None

@@ -2,27 +2,25 @@
 
 import shutil
 import time
-from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import replace
 
 from trtdoc.confirm.attempts import Attempted, Attempts
 from trtdoc.confirm.conclusion import Conclusion, conclude, dry_run, other_rewrites
-from trtdoc.confirm.request import CannotBuild, Request, prepare
-from trtdoc.confirm.results import WORK, fresh_folder, restate_paths, write_report
+from trtdoc.confirm.request import Request, prepare
+from trtdoc.confirm.results import fresh_folder, write_report
 from trtdoc.confirm.search import Search
 from trtdoc.confirm.verdict import Verdict
-from trtdoc.diagnosis.comparison import same_failure
-from trtdoc.diagnosis.report import Build
 from trtdoc.errors import TrtdocError
 from trtdoc.knowledge.base import KnowledgeBase
 from trtdoc.models.samples import own_shapes
 from trtdoc.running.disk import full_disk
 from trtdoc.running.sandbox import Sandbox
 from trtdoc.trials.context import OutOfTime, Progress, TrialContext
+from trtdoc.trials.folder import WORK, restate_paths
+from trtdoc.trials.naming.request import CannotBuild
+from trtdoc.trials.naming.unchanged import differences, gpu_of, other_than_logged, plan_as_logged, tensorrt_of
 from trtdoc.trials.plan import Plan
 from trtdoc.trials.trial import Trial
-from trtdoc.versions import Version
 
 
 def confirm(
@@ -89,8 +87,8 @@ def _confirm(
         attempts.made,
         ended.reason,
         model=plan.settings.model or plan.settings.engine,
-        tensorrt=_tensorrt(unchanged) if unchanged else None,
-        gpu=_gpu(unchanged) if unchanged else None,
+        tensorrt=tensorrt_of(unchanged) if unchanged else None,
+        gpu=gpu_of(unchanged) if unchanged else None,
         remedies=list(ended.remedies),
         advice=list(ended.advice),
         notes=list(dict.fromkeys([*notes, *ended.notes])),
@@ -107,13 +105,8 @@ def _build_unchanged(plan: Plan, attempts: Attempts) -> Trial:
     context = attempts.context
     _check_inputs(plan, context)
     trial = attempts.run(plan)
-    release = next((Version.parse(one.tensorrt) for one in trial.builds if one.tensorrt), None)
-    if plan.release or not release:
-        return trial
-    # Only now does the log say which TensorRT the tool has, and so how it read its options.
-    runtime = next((one for one in context.runtimes if one.release == release), plan.runtime)
-    settings = plan.builder.under_release(plan.settings, release, context.tables)
-    return attempts.reread(trial, replace(plan, settings=settings, runtime=runtime, release=release))
+    better = plan_as_logged(trial, context)
+    return attempts.reread(trial, better) if better else trial
 
 
 def _check_inputs(plan: Plan, context: TrialContext) -> None:
@@ -131,30 +124,10 @@ def _check_inputs(plan: Plan, context: TrialContext) -> None:
 def _without_search(request: Request, unchanged: Trial, context: TrialContext) -> Conclusion | None:
     """How the run ends if the unchanged build does not fail as it should, or if no remedy is to be tried."""
     logged = request.logged
-    differences = _differences(logged, unchanged) if logged else []
+    unlike = differences(logged, unchanged) if logged else []
     if unchanged.built.ok:
         warnings = [f"It warns: {one.title}. Run `trtdoc explain {unchanged.built.log}`." for one in unchanged.findings]
-        return Conclusion("not-reproduced", reason="The unchanged build passes.", notes=[*warnings, *differences])
-    errors = [one for one in unchanged.logged if one.role in ("root", "evidence")]
-    if request.log and not (logged and same_failure(logged.roots, errors)):
-        theirs = logged.roots[0].title if logged and logged.roots else "no failure"
-        reason = f"The unchanged build {unchanged.result}. The log shows otherwise: {theirs}."
-        return Conclusion("not-reproduced", reason=reason, notes=differences)
+        return Conclusion("not-reproduced", reason="The unchanged build passes.", notes=[*warnings, *unlike])
+    if reason := other_than_logged(request, unchanged):
+        return Conclusion("not-reproduced", reason=reason, notes=unlike)
     return dry_run(unchanged.findings, other_rewrites(unchanged, context)) if request.dry_run else None
-
-
-def _differences(logged: Build, trial: Trial) -> Sequence[str]:
-    pairs = (("TensorRT", logged.tensorrt, _tensorrt(trial)), ("GPU", logged.gpu, _gpu(trial)))
-    return [
-        f"{what}: {theirs or 'not named'} in the log, {ours or 'none'} here."
-        for what, theirs, ours in pairs
-        if theirs != ours
-    ]
-
-
-def _tensorrt(trial: Trial) -> str | None:
-    return str(trial.plan.release) if trial.plan.release else None
-
-
-def _gpu(trial: Trial) -> str | None:
-    return trial.plan.runtime.gpu or next((one.gpu for one in trial.builds if one.gpu), None)

@@ -1,10 +1,8 @@
 """What `confirm` leaves in its folder: the changed model, the engine, a script that repeats the fix, the report."""
 
-import itertools
 import json
 import os
 import re
-from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -12,12 +10,12 @@ from typing import Any
 from trtdoc.builds.facts import Facts
 from trtdoc.builds.settings import Settings
 from trtdoc.confirm.verdict import Fix, Furthest, Verdict
-from trtdoc.errors import TrtdocError
+from trtdoc.trials.folder import WORK, restate_paths, unused_folder
 from trtdoc.trials.model_proof import with_costs
 from trtdoc.trials.trial import Trial
 from trtdoc.vocabulary import FEATURES
 
-WORK, FURTHEST = "work", "furthest"
+FURTHEST = "furthest"
 _OURS = re.compile(rf"\d+(\.run)?\.log|fixed\..*|{FURTHEST}|build\.(py|sh)|report\.json|{WORK}")
 _OTHER_SETTINGS = (
     "precision_constraints", "layer_precisions", "tactic_sources", "preview", "optimization_level", "plugins",
@@ -27,14 +25,7 @@ _OTHER_SETTINGS = (
 
 def fresh_folder(out: Path) -> Path:
     """`out`, or a new folder in it if anything there would be written over."""
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        if any(_OURS.fullmatch(path.name) for path in out.iterdir()):
-            out = next(path for n in itertools.count(2) if not os.path.lexists(path := out / f"run-{n}"))
-        (out / WORK).mkdir(parents=True)
-    except OSError as error:
-        raise TrtdocError(f"cannot write to {out}: {error.strerror}") from error
-    return out
+    return unused_folder(out, _OURS)
 
 
 def keep_fix(trial: Trial, out: Path, facts: Facts) -> Fix:
@@ -98,15 +89,6 @@ def _keep_model(trial: Trial, target: Path, facts: Facts) -> Settings:
     restate_paths(trial.built.log, moves)
     moved = replace(plan.settings, model=str(target)) if plan.sources else plan.settings
     return plan.builder.restated(plan.settings, moved, facts)
-
-
-def restate_paths(log: Path, moves: Mapping[str, str]) -> None:
-    """`trtdoc explain` makes commands from a log, so it must name no file or folder that goes with the work folder."""
-    text = log.read_bytes()
-    work, out = (os.path.abspath(folder) + os.sep for folder in (log.with_name(WORK), log.parent))
-    for old, new in {**moves, work: out}.items():
-        text = text.replace(os.fsencode(old), os.fsencode(new))
-    log.write_bytes(text)
 
 
 def _other_settings(settings: Settings) -> dict[str, Any]:

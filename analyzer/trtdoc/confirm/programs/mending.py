@@ -12,7 +12,6 @@ from trtdoc.builds.programs.fixes import orders_for
 from trtdoc.builds.programs.recorded import RecordedBuild
 from trtdoc.builds.script import supported
 from trtdoc.builds.settings import Settings
-from trtdoc.confirm.programs.runs import interpreter_of, model_of
 from trtdoc.confirm.request import Request
 from trtdoc.confirm.verdict import Fix, Verdict
 from trtdoc.diagnosis.report import Build, Report
@@ -22,6 +21,7 @@ from trtdoc.running.builders.program import ProgramBuilder
 from trtdoc.running.recording import Record
 from trtdoc.running.runtime import find_runtime
 from trtdoc.running.sandbox import Sandbox
+from trtdoc.trials.naming.programs import can_stand_alone, interpreter_of, model_of
 from trtdoc.trials.plan import Plan
 from trtdoc.vocabulary import FEATURES
 
@@ -58,7 +58,7 @@ class Mender(NamedTuple):
             start = replace(before, model=so_far.after.model, profile=so_far.after.profile or before.profile)
         plan = Plan(start, runtime, runtime.release)
         request = replace(self.request, out=out, command=(), log=Report("-", "failed", [failure]), start=plan)
-        verdict = self.search(request) if _can_stand_alone(build) else None
+        verdict = self.search(request) if can_stand_alone(build) else None
         if verdict is None or (verdict.verdict == "not-reproduced" and not verdict.interrupted):
             builder = ProgramBuilder(self.request.command, build, before, others, self.kb.matcher.verbose_openings)
             again = replace(request, out=out / "by-program" if verdict else out, start=replace(plan, builder=builder))
@@ -88,12 +88,6 @@ def _cautions(build: RecordedBuild, before: Settings, after: Settings) -> Iterat
         yield f"The profile set at {unused[0]} is never added to the config. Add that one to keep your own sizes."
     if after.model != before.model and before.model != build.model:
         yield "The program makes its model as it runs. The changed model is a copy, and will not follow new weights."
-
-
-def _can_stand_alone(build: RecordedBuild) -> bool:
-    """Whether a model and settings are all that there is to the build."""
-    programs_own = build.edited or build.options.get("int8_calibrator") or len(build.profiles) > 1
-    return "parse" in build.calls and not programs_own
 
 
 def _stand_in(build: RecordedBuild, path: Path) -> str:

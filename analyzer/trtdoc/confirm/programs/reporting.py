@@ -7,7 +7,7 @@ from trtdoc.builds.programs.changes import Editor, MendedProgram, places_of
 from trtdoc.builds.programs.edits import SourceChange, TextEdit, changes_of
 from trtdoc.builds.programs.recorded import CallSite, RecordedBuild
 from trtdoc.builds.programs.source import ProgramSource
-from trtdoc.confirm.programs.runs import ProgramRun
+from trtdoc.trials.naming.programs import ProgramRun
 
 
 def source_changes(fixes: Mapping[str, MendedProgram], run: ProgramRun) -> list[SourceChange]:

@@ -14,7 +14,6 @@ from trtdoc.confirm import loop
 from trtdoc.confirm.attempts import Attempted
 from trtdoc.confirm.programs.mending import Mender
 from trtdoc.confirm.programs.reporting import source_changes
-from trtdoc.confirm.programs.runs import ProgramRun, run_program
 from trtdoc.confirm.request import Request
 from trtdoc.confirm.results import WORK, fresh_folder, write_report
 from trtdoc.confirm.verdict import Program, Verdict
@@ -22,6 +21,7 @@ from trtdoc.knowledge.base import KnowledgeBase
 from trtdoc.running.runtime import missing_libraries
 from trtdoc.trials.context import Progress
 from trtdoc.trials.evidence import ProofLevel
+from trtdoc.trials.naming.programs import ProgramRun, run_program
 
 _UNRECORDED = "Only builds made through TensorRT's Python API can be recorded, and the command made none"
 _NOT_MADE_AGAIN = (

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from trtdoc.builds.programs.recorded import RecordedBuild
 from trtdoc.diagnosis.analysis import diagnose
 from trtdoc.diagnosis.report import Build, Report
 from trtdoc.knowledge.base import KnowledgeBase
@@ -77,3 +78,9 @@ def interpreter_of(record: Record, launcher: Path) -> str:
     launcher.write_text("\n".join(["#!/bin/sh", *lines, f'exec {shlex.quote(python)} "$@"', ""]), encoding="utf-8")
     launcher.chmod(0o755)
     return str(launcher.absolute())
+
+
+def can_stand_alone(build: RecordedBuild) -> bool:
+    """Whether a model and settings are all that there is to the build."""
+    programs_own = build.edited or build.options.get("int8_calibrator") or len(build.profiles) > 1
+    return "parse" in build.calls and not programs_own

@@ -1,0 +1,1 @@
+"""From a failing build to the smallest model that fails in the same way."""
