@@ -205,6 +205,7 @@ class _Analysis:
             findings,
             situation.settings,
             recorded,
+            sorted(situation.platforms),
         )
 
 

@@ -110,6 +110,8 @@ class Build:
     settings: Settings | None = field(default=None, metadata={"json": False})
     recorded: RecordedBuild | None = None
     """What `trtdoc run` saw of the build inside a Python program."""
+    platforms: list[str] = field(default_factory=list, metadata={"json": False})
+    """Of `jetson` and `windows`, what the log shows."""
 
     @property
     def roots(self) -> list[Finding]:

@@ -75,6 +75,11 @@ class Screen:
         """A line to paste, which is never wrapped or shortened."""
         self.lines.append(lead + self.paint(printable(text), style))
 
+    def code(self, lines: list[str], lead: str) -> None:
+        """Lines that are pasted together."""
+        for line in lines:
+            self.verbatim(line, lead)
+
     def clipped(self, text: str, lead: str, rows: int) -> None:
         """About `rows` lines of a quotation, each after `lead`, whose digits are shown only once."""
         room = max(self.width - len(lead), 20)

@@ -23,24 +23,28 @@ def render_text(
         screen.say(note, "note: ", lead_style="bold")
     screen.blank()
     for number, build in enumerate(report.builds, 1):
-        place = f"build {number} of {len(report.builds)}, from line {build.first_line}" if report.builds[1:] else ""
-        _build(screen, build, report, place, everything)
+        shown = shown_findings(build, everything)
+        write_outcome(screen, build, report, number)
+        for finding in shown:
+            screen.blank()
+            write_finding(screen, finding, everything)
+        screen.blank()
+        write_next_steps(screen, build, report, shown)
         screen.blank()
     return screen.text()
 
 
-def _build(screen: Screen, build: Build, report: Report, place: str, everything: bool) -> None:
+def write_outcome(screen: Screen, build: Build, report: Report, number: int) -> None:
     word, style = _OUTCOMES[build.outcome]
+    place = f"build {number} of {len(report.builds)}, from line {build.first_line}" if report.builds[1:] else ""
     screen.say(" · ".join(filter(None, [*wording.environment(build), place])), f"{word}  ", lead_style=style)
-    shown = build.findings if everything else _worth_showing(build)
     if build.outcome == "failed" and not build.roots:
         screen.say(wording.UNEXPLAINED if report.exit_status is None else _silent_failure(build, report.exit_status))
     elif build.outcome == "unknown":
         screen.say("The log shows no error, and no sign that the build finished.")
-    for finding in shown:
-        screen.blank()
-        write_finding(screen, finding, everything)
-    screen.blank()
+
+
+def write_next_steps(screen: Screen, build: Build, report: Report, shown: list[Finding]) -> None:
     command = _confirm_command(build, report)
     if command and not any(line.endswith(screen.paint(quote(command), "cyan")) for line in screen.lines):
         screen.verbatim(quote(command), "Try it:  ")
@@ -52,7 +56,9 @@ def _build(screen: Screen, build: Build, report: Report, place: str, everything:
         screen.say(f"{hidden} (--all)", "Hidden:  ")
 
 
-def _worth_showing(build: Build) -> list[Finding]:
+def shown_findings(build: Build, everything: bool) -> list[Finding]:
+    if everything:
+        return build.findings
     if build.outcome == "failed" and build.roots:
         return build.roots
     warnings = [finding for finding in build.findings if finding.role == "warning"]
@@ -144,7 +150,6 @@ def _advice(screen: Screen, advice: Advice, lead: str, support: str) -> None:
         screen.verbatim(line, margin)
     if advice.place:
         screen.verbatim(str(advice.place), margin, style="bold")
-    for line in advice.python:
-        screen.verbatim(line, margin)
+    screen.code(advice.python, margin)
     for remark in filter(None, [advice.note, advice.cost and f"Cost: {advice.cost}"]):
         screen.say(remark, margin, style="dim")
