@@ -19,7 +19,7 @@ Removable = Literal["timing_cache", "calibration_cache", "layer_precisions", "io
 
 RewriteName = Literal[
     "repair-graph", "sequences", "expand-operators", "resize", "types", "symmetric-int8", "quantization",
-    "fold-constants", "conv-as-2d", "resize-as-gather", "convert-opset", "free-batch",
+    "fold-constants", "conv-as-2d", "resize-as-gather", "convert-opset", "free-batch", "widen-norms",
 ]  # fmt: skip
 """In the order in which they are tried: from the least change to the most, so that each leaves work for the next."""
 

@@ -20,8 +20,8 @@ class Action(TypedDict, total=False):
     enable: list[Feature]
     disable: list[Feature | Removable]
     precision_constraints: str
-    layer_precision: str
-    free_layer: str
+    layer_precision: str | list[str]
+    free_layer: str | list[str]
     tactic_sources: list[str]
     preview: list[str]
     optimization_level: int

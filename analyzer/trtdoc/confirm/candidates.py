@@ -20,6 +20,8 @@ _OPEN = Step("edit-model", "Declare the inputs as the profile has them", action=
 _PIN = Step("edit-model", "Declare the sizes that the profile fixes", action={"declare_inputs": "pin"})
 _ONLY_OPT = Step("shapes", "Narrow the profile to one size", action={"fix_profile": "opt"})
 _TUNING = {"optimization_level", "tactic_sources", "preview"}
+# Freeing the batch is of use only once the inputs are declared anew, and wider normalizations mend no failed build.
+_ONLY_ON_PURPOSE = ("free-batch", "widen-norms")
 
 
 # A kind of step is tried if the diagnosis has a remedy of one of these kinds, which shows where the cause lies.
@@ -179,8 +181,7 @@ class Candidates:
         return _rewrite_step(name, self._suspects)
 
     def _rewrites(self) -> list[Step]:
-        """Freeing the batch is not among them: it is of use only once the inputs are declared anew."""
-        return [self._rewrite(name) for name in REWRITE_NAMES if name != "free-batch"]
+        return [self._rewrite(name) for name in REWRITE_NAMES if name not in _ONLY_ON_PURPOSE]
 
     def _all_rewrites(self) -> list[Step]:
         return [self._rewrite("fold-constants"), *self._rewrites()]

@@ -13,7 +13,7 @@ from trtdoc.errors import TrtdocError
 from trtdoc.models.rewrites import coverage
 from trtdoc.vocabulary import RewriteName
 
-__all__ = ["REWRITES", "Change", "Rewrite", "operators_of", "rewrite", "rewrites_for"]
+__all__ = ["REWRITES", "Change", "Rewrite", "norm_layers", "operators_of", "rewrite", "rewrites_for"]
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ REWRITES: dict[RewriteName, Rewrite] = {
     "quantization": Rewrite(
         "quantization", "Restate quantization in a form that TensorRT takes", "quantization", coverage.QUANTIZED
     ),
+    "widen-norms": Rewrite("precision", "Compute normalizations in FP32", "norms"),
     "repair-graph": Rewrite("edit-model", "Repair the graph", "repair"),
 }
 
@@ -66,6 +67,16 @@ def operators_of(name: RewriteName) -> frozenset[str] | None:
 def rewrites_for(op_type: str) -> list[RewriteName]:
     """The rewrites that have a rule for an operator, named with or without its domain: `com.microsoft::Attention`."""
     return [name for name, one in REWRITES.items() if op_type.rpartition(":")[2] in (one.operators or ())]
+
+
+def norm_layers(model: Path) -> list[str]:
+    """The nodes that `widen-norms` is about, in a model of any precision, by the names of TensorRT's layers."""
+    from trtdoc.models.editing import files
+    from trtdoc.models.rewrites.norms import normalizations
+
+    job = files.load(files.read(model), model.resolve().parent, (), (), None)
+    nodes = [node for norm in normalizations(job) for node in norm if node.op_type not in ("Cast", "Identity")]
+    return list(dict.fromkeys(node.name or f"node_of_{node.outputs[0].name}" for node in nodes))
 
 
 def rewrite(
