@@ -10,7 +10,7 @@ import typer
 from trtdoc.cli import build_options as build
 from trtdoc.cli import terminal
 from trtdoc.cli.inputs import read_log
-from trtdoc.cli.options import KbOption, knowledge
+from trtdoc.cli.options import KbOption, complete_id, knowledge
 from trtdoc.errors import TrtdocError
 
 
@@ -45,6 +45,11 @@ def confirm(
     kb: KbOption = None,
     max_time: build.MaxTimeOption = None,
     no_rerun: Annotated[bool, typer.Option("--no-rerun", help="Do not run a program again with its fix.")] = False,
+    outputs: Annotated[bool, typer.Option("--outputs", help="The build passes, and its outputs are wrong.")] = False,
+    warning: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", autocompletion=complete_id, help="End this warning too. May be repeated."),
+    ] = None,
 ) -> None:
     """Reproduce a failed build, then build again with remedies until one works.
 
@@ -53,6 +58,8 @@ def confirm(
     Example: trtdoc confirm -- trtexec --onnx=m.onnx --memPoolSize=workspace:4G
 
     Example: trtdoc confirm -- python build.py
+
+    Example: trtdoc confirm --model m.onnx --warning ID
     """
     from trtdoc.builds.parsing import split_words
     from trtdoc.confirm.calling import carry_out
@@ -96,6 +103,7 @@ def confirm(
         max_time,
     )
     request.rerun, request.announce = not no_rerun, terminal.announce
+    request.outputs, request.warnings = outputs, warning or []
     with terminal.long_run():
         if sys.stderr.isatty():
             verdict = carry_out(request, base, _show)

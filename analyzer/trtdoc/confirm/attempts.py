@@ -10,6 +10,7 @@ from trtdoc.knowledge.base import KnowledgeBase
 from trtdoc.trials.context import OutOfTime, TrialContext
 from trtdoc.trials.plan import Plan
 from trtdoc.trials.trial import Trial, examine, run_trial
+from trtdoc.trials.unwanted import Unwanted
 
 Attempted = Callable[[int, Attempt], None]
 """Told of each attempt, with its number, as it ends."""
@@ -27,6 +28,7 @@ class Attempts:
     ) -> None:
         self.kb, self.context, self.out, self.limit = kb, context, out, limit
         self.made: list[Attempt] = []
+        self.unwanted = Unwanted()
         self._attempted = attempted
         self._done: dict[str, Trial] = {}
         self._shares_timings = True
@@ -56,7 +58,7 @@ class Attempts:
 
     def reread(self, trial: Trial, plan: Plan) -> Trial:
         """A trial's log diagnosed again, under a plan that states the same build better."""
-        self._done[plan.key] = examine(plan, trial.built, self.kb, self.context)
+        self._done[plan.key] = examine(plan, trial.built, self.kb, self.context, self.unwanted)
         return self._done[plan.key]
 
     def stop_sharing_timings(self) -> None:
@@ -75,7 +77,16 @@ class Attempts:
             self.made.append(Attempt(list(plan.steps), result, str(log), round(time.monotonic() - start, 3), ids))
 
         try:
-            trial = run_trial(plan, log, self.kb, self.context, parse_only=parse_only, timings=self._timings(plan))
+            trial = run_trial(
+                plan,
+                log,
+                self.kb,
+                self.context,
+                parse_only=parse_only,
+                timings=self._timings(plan),
+                unwanted=self.unwanted,
+                keep_engine=not plan.steps,
+            )
         except (KeyboardInterrupt, OutOfTime) as error:
             record(STOPPED if isinstance(error, OutOfTime) else "interrupted", [])
             raise

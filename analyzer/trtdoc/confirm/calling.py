@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -23,6 +24,8 @@ from trtdoc.trials.naming.keywords import Shapes, StrPath, report_of, settings_o
 def carry_out(
     request: Request, kb: KnowledgeBase, progress: Progress | None = None, attempted: Attempted | None = None
 ) -> Verdict:
+    # An alias becomes its entry's id, and an unknown id is an error before anything is built.
+    request = replace(request, warnings=list(dict.fromkeys(kb.entry(name).id for name in request.warnings)))
     return (confirm_program if request.is_program else loop.confirm)(request, kb, progress, attempted)
 
 
@@ -56,6 +59,8 @@ def confirm(
     max_attempts: int = DEFAULT_ATTEMPTS,
     timeout: float = DEFAULT_TIMEOUT,
     max_time: float | None = None,
+    outputs: bool = False,
+    warnings: Sequence[str] | str = (),
 ) -> Verdict:
     """Reproduce a failed build and search for its fix. The keywords are the options of `trtdoc confirm`.
 
@@ -94,6 +99,8 @@ def confirm(
             timeout,
             max_time=max_time,
             rerun=rerun,
+            outputs=outputs,
+            warnings=texts(warnings),
         )
     elif not isinstance(request, Request):
         raise TrtdocError("name the argument: confirm(model=…), confirm(log=…) or confirm(command=[…])")

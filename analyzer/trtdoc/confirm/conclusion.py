@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from trtdoc.confirm import follow_ups
 from trtdoc.confirm.attempts import STOPPED
 from trtdoc.confirm.candidates import Candidates
 from trtdoc.confirm.planner import Planner
+from trtdoc.confirm.request import Request
 from trtdoc.confirm.results import keep_fix, keep_furthest
 from trtdoc.confirm.search import Search
-from trtdoc.confirm.verdict import Fix, Furthest, Suggestion, VerdictName
+from trtdoc.confirm.verdict import Fix, FollowUp, Furthest, Suggestion, VerdictName
 from trtdoc.diagnosis.report import Finding
 from trtdoc.trials.context import TrialContext
 from trtdoc.trials.evidence import ProofLevel
@@ -28,6 +30,24 @@ class Conclusion(NamedTuple):
     advice: Sequence[str] = ()
     notes: Sequence[str] = ()
     furthest: Furthest | None = None
+    culprits: Sequence[str] = ()
+    """Where there is no fix to hold them."""
+    follow_ups: Sequence[FollowUp] = ()
+
+
+def passing(what: str, request: Request, logged: Sequence[Finding], notes: Sequence[str]) -> Conclusion:
+    """For a build or a program that passes unchanged, and logs none of the warnings that were asked about."""
+    warnings = [one for one in logged if one.role == "warning" and one.id]
+    reason = f"The unchanged {what} passes."
+    if request.warnings:
+        others = "" if warnings else " It logs no warning that matters."
+        reason = f"The unchanged {what} passes, and does not log {' or '.join(request.warnings)}.{others}"
+    return Conclusion(
+        "not-reproduced",
+        reason=reason,
+        notes=[*(f"It warns: {one.title} ({one.id})." for one in warnings), *notes],
+        follow_ups=follow_ups.for_a_passing_build(request, warnings),
+    )
 
 
 def dry_run(findings: Sequence[Finding], others: Sequence[Suggestion] = ()) -> Conclusion:

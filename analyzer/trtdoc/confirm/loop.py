@@ -5,11 +5,12 @@ import time
 from contextlib import closing
 
 from trtdoc.confirm.attempts import Attempted, Attempts
-from trtdoc.confirm.conclusion import Conclusion, conclude, dry_run, other_rewrites
+from trtdoc.confirm.conclusion import Conclusion, conclude, dry_run, other_rewrites, passing
 from trtdoc.confirm.request import Request, prepare
 from trtdoc.confirm.results import fresh_folder, write_report
 from trtdoc.confirm.search import Search
 from trtdoc.confirm.verdict import Verdict
+from trtdoc.diagnosis.report import Finding
 from trtdoc.errors import TrtdocError
 from trtdoc.knowledge.base import KnowledgeBase
 from trtdoc.models.samples import own_shapes
@@ -21,14 +22,15 @@ from trtdoc.trials.naming.request import CannotBuild
 from trtdoc.trials.naming.unchanged import differences, gpu_of, other_than_logged, plan_as_logged, tensorrt_of
 from trtdoc.trials.plan import Plan
 from trtdoc.trials.trial import Trial
+from trtdoc.trials.unwanted import Unwanted
 
 
 def confirm(
     request: Request, kb: KnowledgeBase, progress: Progress | None = None, attempted: Attempted | None = None
 ) -> Verdict:
     """Ctrl-C ends the children and returns the verdict so far, marked `interrupted`."""
-    if request.dry_run and request.logged:
-        listed = dry_run(request.logged.roots)
+    if request.dry_run and (logged := _logged_failure(request)) is not None:
+        listed = dry_run(logged)
         return Verdict(listed.verdict, reason=listed.reason, remedies=list(listed.remedies))
     try:
         with closing(Sandbox()) as sandbox:
@@ -62,6 +64,7 @@ def _confirm(
     )
     context.started = start
     attempts = Attempts(kb, context, out, request.max_attempts, attempted)
+    attempts.unwanted = Unwanted(tuple(request.warnings))
     unchanged, search, ended, interrupted = None, None, None, False
     try:
         try:
@@ -96,9 +99,21 @@ def _confirm(
         interrupted=interrupted,
         seconds={"total": round(time.monotonic() - start, 3), "builds": round(context.build_seconds, 3)},
         furthest=ended.furthest,
+        culprits=list(ended.fix.culprits if ended.fix else ended.culprits),
+        follow_ups=list(ended.follow_ups),
     )
     write_report(verdict)
     return verdict
+
+
+def _logged_failure(request: Request) -> list[Finding] | None:
+    """What the request's log shows of the failure; None if only a build can show it."""
+    logged = request.logged
+    if logged is None or request.outputs:
+        return None
+    if not request.warnings:
+        return logged.roots
+    return [one for one in logged.findings if one.role == "root" or one.id in request.warnings] or None
 
 
 def _build_unchanged(plan: Plan, attempts: Attempts) -> Trial:
@@ -106,7 +121,10 @@ def _build_unchanged(plan: Plan, attempts: Attempts) -> Trial:
     _check_inputs(plan, context)
     trial = attempts.run(plan)
     better = plan_as_logged(trial, context)
-    return attempts.reread(trial, better) if better else trial
+    trial = attempts.reread(trial, better) if better else trial
+    if trial.built.ok:
+        attempts.unwanted = attempts.unwanted.tolerating(trial.logged)
+    return trial
 
 
 def _check_inputs(plan: Plan, context: TrialContext) -> None:
@@ -125,9 +143,8 @@ def _without_search(request: Request, unchanged: Trial, context: TrialContext) -
     """How the run ends if the unchanged build does not fail as it should, or if no remedy is to be tried."""
     logged = request.logged
     unlike = differences(logged, unchanged) if logged else []
-    if unchanged.built.ok:
-        warnings = [f"It warns: {one.title}. Run `trtdoc explain {unchanged.built.log}`." for one in unchanged.findings]
-        return Conclusion("not-reproduced", reason="The unchanged build passes.", notes=[*warnings, *unlike])
-    if reason := other_than_logged(request, unchanged):
+    if unchanged.built.ok and not any(one.id in request.warnings for one in unchanged.findings):
+        return passing("build", request, unchanged.logged, unlike)
+    if not unchanged.built.ok and (reason := other_than_logged(request, unchanged)):
         return Conclusion("not-reproduced", reason=reason, notes=unlike)
     return dry_run(unchanged.findings, other_rewrites(unchanged, context)) if request.dry_run else None

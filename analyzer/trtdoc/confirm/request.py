@@ -1,6 +1,6 @@
 """What the user asks `confirm` to do, and the unchanged build that it comes to."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +30,10 @@ class Request(BuildRequest):
     """Told before each run of a program what it will do."""
     start: Plan | None = None
     """The unchanged build, where it was recorded in a program."""
+    outputs: bool = False
+    """The build passes, and its outputs are the failure."""
+    warnings: Sequence[str] = ()
+    """The ids of the warnings that are the failure."""
 
 
 def prepare(request: Request, tables: Tables, note: Callable[[str], None]) -> tuple[Plan, tuple[Runtime, ...]]:

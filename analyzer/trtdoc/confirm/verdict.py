@@ -88,6 +88,14 @@ class Suggestion:
 
 
 @dataclass
+class FollowUp:
+    """A command of trtdoc's that goes on from this verdict."""
+
+    summary: str
+    command: list[str]
+
+
+@dataclass
 class Verdict:
     verdict: VerdictName = "not-fixed"
     proof: ProofLevel | None = None
@@ -107,6 +115,9 @@ class Verdict:
     seconds: dict[str, float] = field(default_factory=dict)
     """The `total`, and the part of it spent in `builds`."""
     furthest: Furthest | None = None
+    culprits: list[str] = field(default_factory=list)
+    """The nodes of the original model that were found at fault, with or without a fix."""
+    follow_ups: list[FollowUp] = field(default_factory=list)
 
     @property
     def exit_code(self) -> int:

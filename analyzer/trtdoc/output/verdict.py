@@ -11,6 +11,7 @@ from trtdoc.trials.concessions import in_brief
 from trtdoc.trials.evidence import Check
 
 _WIDTH = 80
+_NODES_SHOWN = 8
 _FIRST = "  First consider these, which only you can do, and which may give up less:"
 _PROOFS = {
     "built": "built: TensorRT built the engine",
@@ -43,9 +44,11 @@ def verdict_text(verdict: Verdict) -> str:
         [
             *([_item("why", verdict.reason)] if verdict.reason else []),
             *(_obstacle(verdict.furthest) if verdict.furthest else []),
+            *([_item("nodes", _at_fault(verdict.culprits))] if verdict.culprits and not verdict.fix else []),
             *([] if verdict.fix else advice),
             *(_item("note", note) for note in verdict.notes),
         ],
+        [line for one in verdict.follow_ups for line in (_item("next", one.summary), f"         {quote(one.command)}")],
         list(_files(verdict)),
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
@@ -91,6 +94,11 @@ def _obstacle(furthest: Furthest) -> Iterator[str]:
         yield _item("error", abridged(" ".join(furthest.error.split()), 400))
     if furthest.cause:
         yield _item("cause", furthest.cause)
+
+
+def _at_fault(nodes: list[str]) -> str:
+    more = f", and {len(nodes) - _NODES_SHOWN} more in the report" * (len(nodes) > _NODES_SHOWN)
+    return f"At fault in the original model: {', '.join(nodes[:_NODES_SHOWN])}{more}"
 
 
 def _fix(fix: Fix, proof: str) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """One trial: build a plan, diagnose its log with the code behind `explain`, and prove what built."""
 
-import re
 import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,6 +15,7 @@ from trtdoc.trials.context import TrialContext
 from trtdoc.trials.evidence import Proof
 from trtdoc.trials.plan import Plan
 from trtdoc.trials.proof import prove
+from trtdoc.trials.unwanted import Unwanted, without_numbers
 
 _PARSER_AREAS = ("parser", "operators")
 
@@ -26,7 +26,7 @@ class Trial:
     built: Built
     result: str = "built"
     findings: list[Finding] = field(default_factory=list)
-    """The roots of a failure to build or to run, or the warnings that the engine is not valid over its profile."""
+    """The roots of a failure to build or to run, or the warnings that make a build that passes no fix."""
     proof: Proof | None = None
     report: Report | None = None
 
@@ -42,6 +42,11 @@ class Trial:
     def wrong_outputs(self) -> bool:
         """It built, and computes something else than the model."""
         return self.proof is not None and not (self.fixed or self.proof.profile_at_fault or self.does_not_run)
+
+    @property
+    def warns(self) -> bool:
+        """It built, and only what it logged is against it."""
+        return self.built.ok and self.proof is None and bool(self.findings)
 
     @property
     def stage(self) -> int:
@@ -76,7 +81,7 @@ class Trial:
     @property
     def symptom(self) -> object:
         """Equal for two trials that fail alike."""
-        messages = {(re.sub(r"0x\w+|\d+", "", one.message), one.count, *one.operators) for one in self.findings}
+        messages = {(without_numbers(one.message), one.count, *one.operators) for one in self.findings}
         return self.built.exit.code, frozenset(messages), self.proof and self.proof.flaw
 
 
@@ -88,15 +93,17 @@ def run_trial(
     *,
     parse_only: bool = False,
     timings: Path | None = None,
+    unwanted: Unwanted | None = None,
+    keep_engine: bool = False,
 ) -> Trial:
-    """Only a changed build that passes is proved, and only a fix keeps its engine."""
+    """Only a changed build that passes is proved. Unless asked, only a fix keeps its engine."""
     built = build(plan, log, context, parse_only=parse_only, timings=timings)
     if built.only_parsed:
         return Trial(plan, built, "parsed")
-    trial = examine(plan, built, kb, context)
+    trial = examine(plan, built, kb, context, unwanted)
     if built.ok and not trial.findings and plan.steps:
         trial = with_proof(trial, prove(plan, built, context), kb)
-    if built.engine and not trial.fixed:
+    if built.engine and not (trial.fixed or keep_engine):
         built.engine.unlink()
     return trial
 
@@ -131,14 +138,17 @@ def build(
     return built
 
 
-def examine(plan: Plan, built: Built, kb: KnowledgeBase, context: TrialContext) -> Trial:
+def examine(
+    plan: Plan, built: Built, kb: KnowledgeBase, context: TrialContext, unwanted: Unwanted | None = None
+) -> Trial:
     """The trial of a finished build, diagnosed and not proved."""
     context.phase("diagnosing")
     report = _diagnosed(built.log, plan, kb)
     findings = [finding for one in report.builds for finding in one.findings]
     if built.ok:
-        doubts = [finding for finding in findings if plan.settings.profile and _doubts_profile(finding, kb)]
-        result = f"built, with a warning: {doubts[0].title}" if doubts else "built"
+        doubts = unwanted.among(findings) if unwanted else []
+        doubts += [one for one in findings if plan.settings.profile and _doubts_profile(one, kb) and one not in doubts]
+        result = f"built, with a warning: {_headline(doubts[0])}" if doubts else "built"
         return Trial(plan, built, result, doubts, report=report)
     roots = [finding for finding in findings if finding.role == "root"]
     if built.exit.code is None or built.exit.code < 0:
