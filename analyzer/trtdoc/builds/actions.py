@@ -32,11 +32,17 @@ class Action(TypedDict, total=False):
     rewrite: RewriteName
     fix_profile: bool | Literal["opt"] | Profile
     """True mends the profile. A search may also narrow it to its opt shapes, or give the one to use."""
+    mixed_precision: bool
+    """A copy of the model computes in FP16 wherever that is safe, in place of the FP16 flag."""
 
     # An entry cannot give the rest, which need the model or the machine.
     ops: list[str]
     """The operators that a rewrite is aimed at."""
     nodes: list[str]
+    keep_fp32: list[str]
+    """Layers that are to compute in FP32, and to give their results in it."""
+    keep_nodes: list[str]
+    """The same for nodes of the model, whose layers are yet to be found."""
     declare_inputs: Literal["open", "pin"]
     python: str
     """Another interpreter to build under."""
@@ -89,7 +95,10 @@ def apply_action(action: Action, before: Settings, facts: Facts, *, complete: bo
 def _force_precisions(action: Action, after: Settings, facts: Facts) -> None:
     if "precision_constraints" in action:
         _constrain(after, action["precision_constraints"], facts)
-    for item in listed(action.get("layer_precision")):
+    kept = listed(action.get("keep_fp32"))
+    # A layer's output type must agree with the type that an I/O format gives the same tensor.
+    after.layer_output_types |= {} if "io_formats" in after.features else dict.fromkeys(kept, "fp32")
+    for item in [*listed(action.get("layer_precision")), *(f"{name}:fp32" for name in kept)]:
         name, _, precision = item.rpartition(":")
         _constrain(after, "obey" if after.precision_constraints == "none" else after.precision_constraints, facts)
         _enable(after, "layer_precisions", facts)

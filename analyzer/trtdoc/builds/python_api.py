@@ -58,10 +58,13 @@ class PythonLines:
         return lines + [self.on(feature) for feature in sorted(after - before - set(REMOVABLE))]
 
     def _layers(self, before: Settings, after: Settings) -> list[str]:
-        lines = []
+        kept = [name for name, _ in after.layer_output_types.items() - before.layer_output_types.items()]
+        kept = [name for name, precision in after.layer_precisions.items() if name in kept and precision == "fp32"]
+        lines = self._in_fp32(kept) if kept else []
         for name in {**before.layer_precisions, **after.layer_precisions}:
             precision = after.layer_precisions.get(name)
-            if precision == before.layer_precisions.get(name) or "layer_precisions" not in after.features:
+            unchanged = precision == before.layer_precisions.get(name)
+            if unchanged or name in kept or "layer_precisions" not in after.features:
                 continue
             if precision is None:
                 change = self.off("layer_precisions")
@@ -73,6 +76,14 @@ class PythonLines:
                 raise CannotSpell
             lines += [f"    if layer.name == {json.dumps(name)}:", f"        {change[0]}"] if change else []
         return [_LAYERS, *lines] if lines else []
+
+    def _in_fp32(self, names: list[str]) -> list[str]:
+        return [
+            f"    if layer.name in {json.dumps(names, ensure_ascii=False)}:",
+            f"        {self.on('layer_precisions', value='float32')}",
+            "        for output in range(layer.num_outputs):",
+            "            layer.set_output_type(output, trt.float32)",
+        ]
 
     def on(self, setting: str, **fields: object) -> str:
         for row in self.facts.rows(setting, "python"):

@@ -138,8 +138,15 @@ def supported(settings: Settings, facts: Facts) -> tuple[Settings, list[str]]:
     return kept, lacking + sorted(settings.features & {"io_formats"}) + settings.other_options
 
 
-def build_script(settings: Settings, module: str, facts: Facts) -> str:
-    settings, _ = supported(settings, facts)
+def with_fp16_as_asked(settings: Settings, facts: Facts) -> Settings:
+    """The supported settings, and FP16 even where its flag is gone: a mixed-precision model mends that failure."""
+    kept = supported(settings, facts)[0]
+    return replace(kept, features=kept.features | settings.features & {"fp16"})
+
+
+def build_script(settings: Settings, module: str, facts: Facts, *, insist_on_fp16: bool = False) -> str:
+    """Settings that the release lacks are left out. To insist on FP16 there makes the script fail, as a user's does."""
+    settings, lacking = supported(settings, facts)
     wanted = {"STRONGLY_TYPED": "strongly_typed" in settings.features and facts.rows("strongly_typed", "python")}
     wanted["EXPLICIT_BATCH"] = facts.rows("explicit_batch", "python")
     flags = " | ".join(f"1 << int(trt.NetworkDefinitionCreationFlag.{name})" for name, on in wanted.items() if on)
@@ -166,6 +173,7 @@ def build_script(settings: Settings, module: str, facts: Facts) -> str:
         "parser = trt.OnnxParser(network, logger)",
         *_parser_flags(settings, facts),
         _PARSE.format(model=os.path.abspath(settings.model or "")),
+        *(row["python"] for row in facts.all_rows("fp16") if insist_on_fp16 and "fp16" in lacking),
         *_configuration(settings, facts),
         _BUILD,
     ]

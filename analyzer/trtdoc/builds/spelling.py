@@ -42,7 +42,7 @@ def spell(action: Action, settings: Settings, version: Version | None, tables: T
     """How to carry out an action; None if this release cannot, or if it would change nothing."""
     if "upgrade" in action and _is_at_least(version, str(action["upgrade"])):
         return None
-    changes = without(action, "upgrade", "rewrite")
+    changes = without(action, "upgrade", "rewrite", "mixed_precision")
     spelling = None
     # A change that goes with a move is written for the release moved to.
     version = Version.parse(str(action.get("upgrade", ""))) or version

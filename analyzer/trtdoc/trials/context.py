@@ -56,6 +56,8 @@ class TrialContext:
         self.build_seconds = 0.0
         self._progress, self._phase = progress, ""
         self.local_checks: dict[object, Local | None] = {}
+        self.layers: dict[tuple[str, Path], list[dict[str, Any]]] = {}
+        """What an interpreter's parser made of a model."""
         self._provisional: dict[str, Profile] = {}
         self._answers: dict[str, Any] = {}
         self._shape_inputs: dict[tuple[str, Path], list[str]] = {}

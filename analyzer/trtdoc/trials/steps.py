@@ -1,6 +1,7 @@
 """Applies a step to a plan: to its settings, its profile, a copy of its model, or its interpreter."""
 
 import filecmp
+import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,17 +9,20 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from trtdoc.builds.actions import Action, without
+from trtdoc.builds.dialects.trtexec import can_name
 from trtdoc.builds.sizes import show_size
 from trtdoc.errors import TrtdocError
 from trtdoc.models import summary
+from trtdoc.models.node_values import write_renamed
 from trtdoc.models.profiles import repair
 from trtdoc.models.rewrites import REWRITES, Change, rewrite
 from trtdoc.trials.concessions import in_words, settings_given_up, sizes_given_up
 from trtdoc.trials.context import TrialContext
+from trtdoc.trials.half.layers import is_weakly_typed, layers_for
 from trtdoc.trials.plan import Edit, Plan, Step
 
 MODEL_NAME = "fixed.onnx"
-_NOT_SETTINGS = ("python", "rewrite", "ops", "nodes", "declare_inputs", "fix_profile")
+_NOT_SETTINGS = ("python", "rewrite", "ops", "nodes", "declare_inputs", "fix_profile", "keep_nodes")
 
 
 class _Rewritten(NamedTuple):
@@ -50,6 +54,8 @@ class StepApplier:
             after, step = self._change_model(after, step)
         if "fix_profile" in action:
             after, step = self._change_profile(after, step)
+        if "keep_nodes" in action:
+            after, step = self._keep_layers(action["keep_nodes"], after, step)
         if rest := without(action, *_NOT_SETTINGS):
             after, step = self._change_settings(rest, after, step)
         if forbidden := [name for name in after.forbidden if name in after.settings.features]:
@@ -103,6 +109,26 @@ class StepApplier:
         if settings.workspace is not None and settings.workspace != plan.settings.workspace:
             words = f"{words or 'Set the workspace limit'}: {show_size(settings.workspace)}"
         return replace(plan, settings=settings), replace(step, summary=words or step.summary)
+
+    def _keep_layers(self, nodes: list[str], plan: Plan, step: Step) -> tuple[Plan, Step]:
+        """Give the layers of these nodes the precision FP32, where the builder chooses precisions."""
+        if not is_weakly_typed(plan, self.context):
+            return plan, step
+        if plan.settings.tool == "trtexec" and plan.settings.argv and not all(map(can_name, nodes)):
+            names = {name: re.sub("[,']", "_", name) for name in nodes}
+            plan, nodes = self._renamed(plan, names), list(names.values())
+            step = replace(step, summary=f"{step.summary}, in a copy whose nodes have names that trtexec can take")
+        layers = layers_for(nodes, plan, self.context)
+        return self._change_settings({"keep_fp32": layers}, plan, step) if layers else (plan, step)
+
+    def _renamed(self, plan: Plan, names: dict[str, str]) -> Plan:
+        if (key := repr((plan.models[-1], names))) not in self._rewritten:
+            target = self._next_target()
+            self.context.sandbox.call(write_renamed, plan.models[-1], target, names)
+            self._rewritten[key] = _Rewritten(target, Change("Rename nodes", None, True))
+        done = self._recalled(key)
+        assert done is not None
+        return replace(self._with(plan, model=str(done.path)), sources=plan.models)
 
     def _drop_forbidden(self, features: list[str], plan: Plan, step: Step) -> tuple[Plan, Step]:
         words = " or ".join(map(in_words, features))

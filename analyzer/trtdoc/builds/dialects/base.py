@@ -43,14 +43,9 @@ class Dialect(ABC):
         self._write_features(before.features, after.features)
         if after.workspace is not None and after.workspace != before.workspace:
             self._write_workspace(after.workspace)
-        if after.precision_constraints != before.precision_constraints:
-            self.arguments.drop(*self.names("precision_constraints"))
-            if after.precision_constraints != "none":
-                self.give("precision_constraints", after.precision_constraints)
+        self._write_precisions(before, after)
         if after.optimization_level != before.optimization_level:
             self.give("optimization_level", str(after.optimization_level))
-        if after.layer_precisions != before.layer_precisions:
-            self._write_layers(after.layer_precisions, before.layer_precisions.keys() - after.layer_precisions.keys())
         for setting in ("tactic_sources", "preview"):
             if getattr(after, setting) != getattr(before, setting):
                 self._write_switches(setting, getattr(after, setting))
@@ -63,6 +58,16 @@ class Dialect(ABC):
         if after.model and after.model != before.model:
             self._write_model(after.model)
         return self.argv()
+
+    def _write_precisions(self, before: Settings, after: Settings) -> None:
+        if after.precision_constraints != before.precision_constraints:
+            self.arguments.drop(*self.names("precision_constraints"))
+            if after.precision_constraints != "none":
+                self.give("precision_constraints", after.precision_constraints)
+        if after.layer_precisions != before.layer_precisions:
+            self._write_layers(after.layer_precisions)
+        if after.layer_output_types != before.layer_output_types:
+            self._write_output_types(after.layer_output_types)
 
     def _write_features(self, before: set[str], after: set[str]) -> None:
         for feature in sorted(before - after):
@@ -130,7 +135,10 @@ class Dialect(ABC):
     def _write_workspace(self, size: int) -> None: ...
 
     @abstractmethod
-    def _write_layers(self, precisions: dict[str, str], freed: set[str]) -> None: ...
+    def _write_layers(self, precisions: dict[str, str]) -> None: ...
+
+    @abstractmethod
+    def _write_output_types(self, types: dict[str, str]) -> None: ...
 
     @abstractmethod
     def _write_switches(self, setting: str, switches: dict[str, bool]) -> None: ...

@@ -104,11 +104,14 @@ class Polygraphy(Dialect):
         words = rows[0]["polygraphy"].format(size=size if size % MIB else f"{size // MIB}M", bytes=size).split()
         self.arguments.put(words + (others if words[0] in _POOLS else []), replacing=self.names("workspace"))
 
-    def _write_layers(self, precisions: dict[str, str], freed: set[str]) -> None:
+    def _write_layers(self, precisions: dict[str, str]) -> None:
         if precisions:
             self.give("layer_precisions", *(f"{n}:{self.layer_type(kind)['name']}" for n, kind in precisions.items()))
         else:
             self.arguments.drop("--layer-precisions")
+
+    def _write_output_types(self, types: dict[str, str]) -> None:
+        """Polygraphy has no option for them. TensorRT then takes a layer's output type from its precision."""
 
     def _write_switches(self, setting: str, switches: dict[str, bool]) -> None:
         """Polygraphy takes the whole list of what is on."""

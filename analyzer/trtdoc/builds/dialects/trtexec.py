@@ -99,17 +99,19 @@ class Trtexec(Dialect):
             spelling = ",".join([spelling, *others])
         self.arguments.put([spelling], replacing=self.names("workspace"))
 
-    def _write_layers(self, precisions: dict[str, str], freed: set[str]) -> None:
-        outputs = [item for item in self.items("--layerOutputTypes") if item.rpartition(":")[0].strip("'") not in freed]
-        if outputs:
-            self.arguments.put(self.words("--layerOutputTypes", *outputs))
-        else:
-            self.arguments.drop("--layerOutputTypes")
+    def _write_layers(self, precisions: dict[str, str]) -> None:
         if precisions:
             items = [f"{_named(name)}:{self.layer_type(kind)['trtexec']}" for name, kind in precisions.items()]
             self.give("layer_precisions", *items)
         else:
             self.arguments.drop("--layerPrecisions")
+
+    def _write_output_types(self, types: dict[str, str]) -> None:
+        if types:
+            items = [f"{_named(name)}:{kinds}" for name, kinds in types.items()]
+            self.arguments.put(self.words("--layerOutputTypes", *items))
+        else:
+            self.arguments.drop("--layerOutputTypes")
 
     def _write_switches(self, setting: str, switches: dict[str, bool]) -> None:
         known = self.facts.values(setting)
@@ -137,8 +139,13 @@ class Trtexec(Dialect):
         self.arguments.put(self.words("--onnx", path), replacing=["--loadEngine"])
 
 
+def can_name(name: str) -> bool:
+    """trtexec splits its lists at every comma and its names at every single quote, and has no escape for either."""
+    return not re.search("[,']", name)
+
+
 def _named(name: str) -> str:
-    if re.search("[,']", name):
+    if not can_name(name):
         raise CannotSpell
     return f"'{name}'" if ":" in name else name
 

@@ -6,7 +6,7 @@ from contextlib import closing, nullcontext
 from trtdoc.builds.actions import Action, apply_action
 from trtdoc.builds.dialects.base import CannotSpell
 from trtdoc.builds.facts import Facts, Tables, facts_for
-from trtdoc.builds.script import PARSE_FAILED, build_script, supported
+from trtdoc.builds.script import PARSE_FAILED, build_script, supported, with_fp16_as_asked
 from trtdoc.builds.settings import Settings
 from trtdoc.errors import TrtdocError
 from trtdoc.running.builders.base import BuildJob, Built, Changed, Script
@@ -44,7 +44,7 @@ class PythonApiBuilder:
     def after_action(self, action: Action, settings: Settings, release: Version | None, tables: Tables) -> Changed:
         facts = facts_for(release, tables)
         try:
-            return Changed(supported(apply_action(action, settings, facts), facts)[0])
+            return Changed(with_fp16_as_asked(apply_action(action, settings, facts), facts))
         except CannotSpell:
             return Changed(settings)
 
@@ -61,4 +61,5 @@ class PythonApiBuilder:
         return None
 
     def script(self, settings: Settings, runtime: Runtime, facts: Facts) -> Script:
-        return Script("build.py", build_script(settings, runtime.module or "", facts), runtime.python)
+        text = build_script(settings, runtime.module or "", facts, insist_on_fp16=True)
+        return Script("build.py", text, runtime.python)

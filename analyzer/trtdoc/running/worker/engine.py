@@ -1,4 +1,4 @@
-"""engine.py JOB: lists a model's shape-tensor inputs, or runs an engine. The answer replaces the file JOB."""
+"""engine.py JOB: lists a model's shape inputs and layers, or runs an engine. The answer replaces the file JOB."""
 
 from __future__ import annotations
 
@@ -15,15 +15,28 @@ _TYPES = {
 }  # fmt: skip
 
 
-def shape_inputs(trt: Any, logger: Any, job: dict[str, Any]) -> dict[str, Any]:
+def parsed(trt: Any, logger: Any, job: dict[str, Any]) -> dict[str, Any]:
     builder = trt.Builder(logger)
     explicit = getattr(trt.NetworkDefinitionCreationFlag, "EXPLICIT_BATCH", None)
     network = builder.create_network(0 if explicit is None else 1 << int(explicit))
     parser = trt.OnnxParser(network, logger)
     if not parser.parse_from_file(job["model"]):
-        return {"names": []}
+        return {"names": [], "layers": []}
     inputs = [network.get_input(index) for index in range(network.num_inputs)]
-    return {"names": [tensor.name for tensor in inputs if tensor.is_shape_tensor]}
+    layers = [_layer(network.get_layer(index)) for index in range(network.num_layers if job.get("layers") else 0)]
+    return {"names": [tensor.name for tensor in inputs if tensor.is_shape_tensor], "layers": layers}
+
+
+def _layer(layer: Any) -> dict[str, Any]:
+    inputs = [layer.get_input(index) for index in range(layer.num_inputs)]
+    outputs = [layer.get_output(index) for index in range(layer.num_outputs)]
+    return {
+        "name": layer.name,
+        "kind": layer.type.name,
+        "inputs": [tensor.name for tensor in inputs if tensor is not None],
+        "outputs": [tensor.name for tensor in outputs],
+        "floats": [tensor.dtype.name in ("FLOAT", "HALF") and not tensor.is_shape_tensor for tensor in outputs],
+    }
 
 
 def infer(trt: Any, logger: Any, job: dict[str, Any]) -> dict[str, Any]:
@@ -132,7 +145,7 @@ def main(path: str) -> None:
     for plugin in job["plugins"]:
         ctypes.CDLL(plugin, mode=ctypes.RTLD_GLOBAL)
     trt.init_libnvinfer_plugins(logger, "")
-    answer = (infer if "engine" in job else shape_inputs)(trt, logger, job)
+    answer = (infer if "engine" in job else parsed)(trt, logger, job)
     Path(path).write_text(json.dumps({"answer": answer}), encoding="utf-8")
 
 
