@@ -7,7 +7,9 @@ from trtdoc.diagnosis.marks import Marks
 from trtdoc.log.events import Event
 from trtdoc.versions import Version
 
-_FACTS = ("tensorrt", "gpu", "sm", "cuda", "driver", "opset", "producer", "precision", "model", "command")
+_FACTS = (
+    "tensorrt", "gpu", "sm", "cuda", "driver", "opset", "producer", "producer_version", "precision", "model", "command",
+)  # fmt: skip
 _NATIVE = ("error", "assertion", "loader", "terminate")
 _FOLDERS = re.compile(r"(?<!\S)\S*[/\\]")
 _MIB = 1 << 20
@@ -59,6 +61,8 @@ class Context:
         logged = event.kind == "milestone" or event.prefix or not fields.keys() & {"tensorrt", "gpu", "cuda", "driver"}
         facts = self.facts if logged else self.told
         facts |= {name: fields[name].strip() for name in _FACTS if name in fields}
+        if "precision" in fields:
+            facts["flags"] = "+".join(re.findall(r"\w+", fields["precision"])[:64])
         for name in ("workspace", "gpu_memory"):
             if name in fields and (count := _bytes(fields[name])) is not None:
                 facts[name] = count

@@ -25,6 +25,7 @@ CONTEXT_OPENINGS = (
     "Input filename",
     "Opset version",
     "Producer name",
+    "Producer version",
     "Starting Calibration",
 )
 """What the grammar reads from lines that some tools log as verbose."""
