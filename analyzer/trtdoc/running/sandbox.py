@@ -7,7 +7,7 @@ import pickle
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, ParamSpec, TypeVar
 
@@ -17,13 +17,22 @@ from trtdoc.running.disk import full_disk
 
 P = ParamSpec("P")
 T = TypeVar("T")
+MODEL_LIBRARIES = ("onnx", "onnxruntime")
 
 
 class Sandbox:
     """Calls functions in a child that stays alive between calls, and starts another if it dies."""
 
-    def __init__(self, timeout: float = 120, tick: Tick | None = None) -> None:
+    def __init__(
+        self,
+        timeout: float = 120,
+        tick: Tick | None = None,
+        libraries: Sequence[str] = MODEL_LIBRARIES,
+        job: str = "works on the model",
+    ) -> None:
+        """The child imports `libraries` as it starts. `job` says what it does, for the message if it dies."""
         self.timeout, self.tick = timeout, tick
+        self._libraries, self._job = list(libraries), job
         self._process: subprocess.Popen[bytes] | None = None
         self._reader = ThreadPoolExecutor(1)
 
@@ -31,7 +40,7 @@ class Sandbox:
         """Starting early lets the child import its libraries while TensorRT builds."""
         if self._process is None:
             # The parent's own path, so that no file in the working directory is imported by accident.
-            code = f"import sys; sys.path[:] = {sys.path!r}; from {__name__} import serve; serve()"
+            code = f"import sys; sys.path[:] = {sys.path!r}; from {__name__} import serve; serve({self._libraries!r})"
             self._process = start([sys.executable, "-c", code], subprocess.PIPE, subprocess.PIPE, subprocess.DEVNULL)
         return self._process
 
@@ -55,7 +64,7 @@ class Sandbox:
         except (OSError, EOFError, pickle.UnpicklingError) as error:
             self._stop()
             ended = Exit(None if isinstance(error, TimeoutError) else process.returncode, time.monotonic() - began)
-            raise TrtdocError(f"the process that works on the model {ended}") from error
+            raise TrtdocError(f"the process that {self._job} {ended}") from error
         except BaseException:  # an answer that nobody waits for must not go to the next call
             self._stop()
             raise
@@ -75,11 +84,11 @@ class Sandbox:
                 process.__exit__(None, None, None)
 
 
-def serve() -> None:
+def serve(libraries: Sequence[str] = MODEL_LIBRARIES) -> None:
     # Libraries print; the answers get a descriptor of their own.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    for library in ("onnx", "onnxruntime"):
+    for library in libraries:
         importlib.import_module(library)
 
     while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
