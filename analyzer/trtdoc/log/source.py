@@ -10,7 +10,7 @@ from trtdoc.errors import TrtdocError
 from trtdoc.log import limits
 from trtdoc.log.places import Place
 from trtdoc.log.saved import compressed, notebook
-from trtdoc.log.saved.chunks import CHUNK, HEAD, chunks_from, peek
+from trtdoc.log.saved.chunks import CHUNK, HEAD, NotALog, chunks_from, peek
 
 __all__ = ["CHUNK", "HEAD", "Source", "checked_encoding", "chunks_from", "chunks_of", "peek", "plain", "sources_in"]
 
@@ -26,11 +26,6 @@ _NOT_LOGS = (
     (re.compile(rb"PK\x03\x04"), "a zip archive inside another file"),
     (re.compile(rb"\x7fELF|\x89PNG|\xff\xd8\xff|%PDF-|\x93NUMPY|\xfd7zXZ|\x28\xb5\x2f\xfd|BZh\d1AY"), "a binary file"),
 )
-
-
-class NotALog(TrtdocError):
-    def __init__(self, name: str, what: str) -> None:
-        super().__init__(f"{name}: this is {what}, not a log; give the text that the build printed")
 
 
 def chunks_of(path: str | PathLike[str]) -> Iterator[bytes]:

@@ -5,9 +5,16 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import IO, Any
 
+from trtdoc.errors import TrtdocError
+
 CHUNK = 1 << 17
 HEAD = 1 << 16
 """How much is looked at to learn what holds a log, and whether its lines are wrapped."""
+
+
+class NotALog(TrtdocError):
+    def __init__(self, name: str, what: str) -> None:
+        super().__init__(f"{name}: this is {what}, not a log; give the text that the build printed")
 
 
 def chunks_from(stream: IO[bytes]) -> Iterator[bytes]:

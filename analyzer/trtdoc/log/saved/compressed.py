@@ -5,11 +5,11 @@ import io
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from trtdoc.errors import TrtdocError
 from trtdoc.log import limits
-from trtdoc.log.saved.chunks import ChunkFile, chunks_from
+from trtdoc.log.saved.chunks import ChunkFile, NotALog, chunks_from
 
 ZIP = b"PK\x03\x04"
 
@@ -68,6 +68,14 @@ def _check_growth(taken: int, given: int, how: Compression, name: str) -> None:
 def zip_members(chunks: Iterable[bytes], name: str) -> Iterator[tuple[str, Iterator[bytes]]]:
     """Each file's name and content. A zip is read from its end, so it is first copied to where one can seek."""
     import tempfile
+
+    with tempfile.TemporaryFile() as copy:
+        copy.writelines(chunks)
+        yield from members_of_zip(copy, name)
+
+
+def members_of_zip(packed: IO[bytes], name: str) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """Each file's name and content, from a zip in which one can seek."""
     import zipfile
 
     def content(member: zipfile.ZipInfo) -> Iterator[bytes]:
@@ -77,21 +85,19 @@ def zip_members(chunks: Iterable[bytes], name: str) -> Iterator[tuple[str, Itera
         except Exception as error:  # a password, an unknown method, or any decompressor's own error
             raise TrtdocError(f"{name}: {member.filename} cannot be read ({error})") from None
 
-    with tempfile.TemporaryFile() as copy:
-        copy.writelines(chunks)
-        size = copy.tell()
-        try:
-            archive = zipfile.ZipFile(copy)
-        except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError) as error:
-            raise TrtdocError(f"{name}: the zip archive is damaged or cut short ({error})") from None
-        members = [member for member in archive.infolist() if member.filename and not member.is_dir()]
-        if any(member.filename.endswith("data.pkl") for member in members):
-            raise TrtdocError(f"{name}: this is a PyTorch checkpoint, not a log; give the text that the build printed")
-        if len(members) > limits.ZIP_FILES:
-            raise TrtdocError(f"{name}: the zip archive is over the limit of {limits.ZIP_FILES:,} files")
-        _check_growth(size, sum(member.file_size for member in members), _ZIPPED, name)
-        # GitHub Actions stores a job whole, as 0_job.txt, and again step by step in the folder job/.
-        jobs = {found[1] for member in members if (found := re.fullmatch(r"-?\d+_([^/]+)\.txt", member.filename))}
-        for member in members:
-            if member.filename.rpartition("/")[0] not in jobs:
-                yield member.filename, content(member)
+    size = packed.seek(0, io.SEEK_END)
+    try:
+        archive = zipfile.ZipFile(packed)
+    except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError) as error:
+        raise TrtdocError(f"{name}: the zip archive is damaged or cut short ({error})") from None
+    members = [member for member in archive.infolist() if member.filename and not member.is_dir()]
+    if any(member.filename.endswith("data.pkl") for member in members):
+        raise NotALog(name, "a PyTorch checkpoint")
+    if len(members) > limits.ZIP_FILES:
+        raise TrtdocError(f"{name}: the zip archive is over the limit of {limits.ZIP_FILES:,} files")
+    _check_growth(size, sum(member.file_size for member in members), _ZIPPED, name)
+    # GitHub Actions stores a job whole, as 0_job.txt, and again step by step in the folder job/.
+    jobs = {found[1] for member in members if (found := re.fullmatch(r"-?\d+_([^/]+)\.txt", member.filename))}
+    for member in members:
+        if member.filename.rpartition("/")[0] not in jobs:
+            yield member.filename, content(member)
