@@ -61,21 +61,28 @@ class PythonLines:
         kept = [name for name, _ in after.layer_output_types.items() - before.layer_output_types.items()]
         kept = [name for name, precision in after.layer_precisions.items() if name in kept and precision == "fp32"]
         lines = self._in_fp32(kept) if kept else []
-        for name in {**before.layer_precisions, **after.layer_precisions}:
-            precision = after.layer_precisions.get(name)
+        freed = [name for name in before.layer_precisions if name not in after.layer_precisions]
+        lines += self._freed(freed) if freed and "layer_precisions" in after.features else []
+        for name, precision in after.layer_precisions.items():
             unchanged = precision == before.layer_precisions.get(name)
             if unchanged or name in kept or "layer_precisions" not in after.features:
                 continue
-            if precision is None:
-                change = self.off("layer_precisions")
-            elif (kind := self.facts.value_name("layer_precisions", precision)) in self.facts.values(
-                "layer_precisions"
-            ):
-                change = [self.on("layer_precisions", value=kind)]
-            else:
+            kind = self.facts.value_name("layer_precisions", precision)
+            if kind not in self.facts.values("layer_precisions"):
                 raise CannotSpell
-            lines += [f"    if layer.name == {json.dumps(name)}:", f"        {change[0]}"] if change else []
+            lines += [f"    if layer.name == {json.dumps(name)}:", f"        {self.on('layer_precisions', value=kind)}"]
         return [_LAYERS, *lines] if lines else []
+
+    def _freed(self, names: list[str]) -> list[str]:
+        """A program that forces a layer's precision often forces its output types too."""
+        if not (undo := self.off("layer_precisions")):
+            return []
+        return [
+            f"    if layer.name in {json.dumps(names, ensure_ascii=False)}:",
+            f"        {undo[0]}",
+            "        for output in range(layer.num_outputs):",
+            "            layer.reset_output_type(output)",
+        ]
 
     def _in_fp32(self, names: list[str]) -> list[str]:
         return [

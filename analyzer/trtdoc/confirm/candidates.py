@@ -1,14 +1,15 @@
 """What to try after a failure, best first: the diagnosis's remedies, then whatever else could change the build."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from trtdoc.builds.actions import Action
-from trtdoc.diagnosis.report import Advice
+from trtdoc.diagnosis.report import Advice, Finding
 from trtdoc.errors import TrtdocError
-from trtdoc.models.rewrites import REWRITES
+from trtdoc.models.rewrites import REWRITES, norm_layers
 from trtdoc.trials.plan import Step
 from trtdoc.trials.steps import StepApplier, can_apply
-from trtdoc.trials.suspects import suspects
+from trtdoc.trials.suspects import layers_named, suspects
 from trtdoc.trials.trial import Trial
 from trtdoc.vocabulary import REWRITE_NAMES, RewriteName
 
@@ -45,6 +46,7 @@ class Candidates:
             self._kinds.discard("change-tensorrt")  # to suit the driver, and not for a fault of TensorRT's
         self._suspects = suspects(trial.errors)
         self._ranged = any(shapes[0] != shapes[2] for shapes in trial.plan.settings.profile.values())
+        self._only_warns = trial.warns and not any("fix_profile" in one.action for one in self._advice)
         self._diagnosed = bool(trial.findings) and all(
             one.id and one.remedies and not one.generic for one in trial.findings
         )
@@ -57,6 +59,10 @@ class Candidates:
             yield [[_rewrite_step("convert-opset", {})], *self._fallbacks("wrong-outputs")]
             return
         suggested = [one for one in self._suggested() if not _tunes(one) and not (self._ranged and _drops_profile(one))]
+        if self._only_warns:
+            # A change that no remedy names may end the message and leave what it warns of.
+            yield suggested + (self._fallbacks("builder") if "precision" in self._kinds else [])
+            return
         if trial.built.parsed:
             yield suggested + self._single_steps()
         else:
@@ -90,7 +96,7 @@ class Candidates:
     def narrower_profiles(self) -> tuple[list[Candidate], list[Candidate]]:
         """Those that keep a range, widest first, and those of a single size."""
         trial = self.trial
-        if not (trial.built.parsed and trial.plan.settings.profile) or trial.wrong_outputs:
+        if not (trial.built.parsed and trial.plan.settings.profile) or trial.wrong_outputs or self._only_warns:
             return [], []
         try:
             steps = self.applier.narrowings(trial.plan) if self._may_lie(_IN_THE_SIZES | _IN_THE_MODEL) else []
@@ -104,7 +110,7 @@ class Candidates:
         return ranges, sizes if about_sizes else sizes[:1]
 
     def last_resorts(self) -> list[Candidate]:
-        if self.trial.wrong_outputs or not self._may_lie_in_the_model():
+        if self.trial.wrong_outputs or self._only_warns or not self._may_lie_in_the_model():
             return []
         found = [one for one in self._suggested() if _drops_profile(one)]
         return found if self.trial.built.ok else [*found, [_REPAIR, _ONLY_OPT, _PIN, *self._all_rewrites()]]
@@ -116,10 +122,30 @@ class Candidates:
         if not can_apply(advice.action):
             return []
         action = advice.action
+        if self.trial.warns and "verbose" in action.get("disable", ()):
+            return []  # a quieter log mends nothing
+        if "free_layer" in action and self.trial.warns:
+            action = action | {"free_layer": layers_named(self._findings_with(advice)) or action["free_layer"]}
         if "rewrite" in action:
             action = action | self._suspects | {"ops": sorted({*action.get("ops", ()), *self._suspects["ops"]})}
         step = Step(advice.kind, advice.summary, advice.cost, action)
+        if action.get("rewrite") == "widen-norms":
+            return [*self._norms_by_layer(step), [step]]
         return [[_OPEN], [step, _OPEN]] if "fix_profile" in action else [[step]]
+
+    def _norms_by_layer(self, step: Step) -> list[Candidate]:
+        """A weakly typed build picks precisions whatever the model's types are, and so is told by layer."""
+        plan = self.trial.plan
+        if "fp16" not in plan.settings.features or not plan.models[-1].is_file():
+            return []
+        try:
+            nodes = self.context.once(norm_layers, plan.models[-1])
+        except TrtdocError:
+            return []
+        return [[replace(step, action={"keep_nodes": nodes})]] if nodes else []
+
+    def _findings_with(self, advice: Advice) -> list[Finding]:
+        return [one for one in self.trial.findings if advice in one.remedies]
 
     def _suggested(self) -> list[Candidate]:
         found = [candidate for advice in self._advice for candidate in self.of_remedy(advice)]

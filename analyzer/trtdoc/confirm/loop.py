@@ -1,5 +1,6 @@
 """`confirm`: reproduce a failure, search for the steps that mend it, and leave the result."""
 
+import math
 import shutil
 import time
 from contextlib import closing
@@ -21,6 +22,7 @@ from trtdoc.trials.folder import WORK, restate_paths
 from trtdoc.trials.naming.request import CannotBuild
 from trtdoc.trials.naming.unchanged import differences, gpu_of, other_than_logged, plan_as_logged, tensorrt_of
 from trtdoc.trials.plan import Plan
+from trtdoc.trials.proof import prove
 from trtdoc.trials.trial import Trial
 from trtdoc.trials.unwanted import Unwanted
 
@@ -122,9 +124,15 @@ def _build_unchanged(plan: Plan, attempts: Attempts) -> Trial:
     trial = attempts.run(plan)
     better = plan_as_logged(trial, context)
     trial = attempts.reread(trial, better) if better else trial
-    if trial.built.ok:
-        attempts.unwanted = attempts.unwanted.tolerating(trial.logged)
+    if trial.built.ok and attempts.unwanted.among(trial.logged):
+        attempts.unwanted = attempts.unwanted.tolerating(trial.logged, _own_error(trial, context))
     return trial
+
+
+def _own_error(unchanged: Trial, context: TrialContext) -> float | None:
+    """The error of an engine that runs, and whose outputs are finite and wrong."""
+    check = prove(unchanged.plan, unchanged.built, context).engine_check if unchanged.plan.runtime.gpus else None
+    return check.relative_l2 if check and check.tolerance < check.relative_l2 < math.inf else None
 
 
 def _check_inputs(plan: Plan, context: TrialContext) -> None:

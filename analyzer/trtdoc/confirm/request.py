@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from trtdoc.builds.facts import Tables
+from trtdoc.diagnosis.report import Build
 from trtdoc.running.builders.base import DEFAULT_TIMEOUT
 from trtdoc.running.runtime import Runtime
 from trtdoc.trials.naming.request import BuildRequest, unchanged_plan
@@ -34,6 +35,10 @@ class Request(BuildRequest):
     """The build passes, and its outputs are the failure."""
     warnings: Sequence[str] = ()
     """The ids of the warnings that are the failure."""
+
+    def shows_in(self, build: Build) -> bool:
+        """Whether a build's log shows a failure, or one of the warnings."""
+        return build.outcome == "failed" or any(one.id in self.warnings for one in build.findings)
 
 
 def prepare(request: Request, tables: Tables, note: Callable[[str], None]) -> tuple[Plan, tuple[Runtime, ...]]:

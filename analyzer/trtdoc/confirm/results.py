@@ -19,7 +19,7 @@ FURTHEST = "furthest"
 _OURS = re.compile(rf"\d+(\.run)?\.log|fixed\..*|{FURTHEST}|build\.(py|sh)|report\.json|{WORK}")
 _OTHER_SETTINGS = (
     "precision_constraints", "layer_precisions", "tactic_sources", "preview", "optimization_level", "plugins",
-    "timing_cache", "calibration_cache",
+    "timing_cache", "calibration_cache", "layer_output_types",
 )  # fmt: skip
 
 

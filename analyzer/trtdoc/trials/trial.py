@@ -102,7 +102,8 @@ def run_trial(
         return Trial(plan, built, "parsed")
     trial = examine(plan, built, kb, context, unwanted)
     if built.ok and not trial.findings and plan.steps:
-        trial = with_proof(trial, prove(plan, built, context), kb)
+        proof = prove(plan, built, context)
+        trial = with_proof(trial, unwanted.excusing(proof) if unwanted else proof, kb)
     if built.engine and not (trial.fixed or keep_engine):
         built.engine.unlink()
     return trial

@@ -57,9 +57,9 @@ class Mender(NamedTuple):
         if so_far:
             start = replace(before, model=so_far.after.model, profile=so_far.after.profile or before.profile)
         plan = Plan(start, runtime, runtime.release)
-        request = replace(self.request, out=out, command=(), log=Report("-", "failed", [failure]), start=plan)
+        request = replace(self.request, out=out, log=Report("-", failure.outcome, [failure]), start=plan)
         verdict = self.search(request) if can_stand_alone(build) else None
-        if verdict is None or (verdict.verdict == "not-reproduced" and not verdict.interrupted):
+        if verdict is None or self._missed(verdict, failure):
             builder = ProgramBuilder(self.request.command, build, before, others, self.kb.matcher.verbose_openings)
             again = replace(request, out=out / "by-program" if verdict else out, start=replace(plan, builder=builder))
             verdict = self.search(again)
@@ -78,6 +78,11 @@ class Mender(NamedTuple):
             verdict.fix.model = None
         verdict.notes += _cautions(build, before, after)
         return Searched(verdict, MendedProgram(build, before, after, orders_for(build, before, after, facts)))
+
+    def _missed(self, alone: Verdict, failure: Build) -> bool:
+        """Whether the build went otherwise apart from the program than in it."""
+        differs = self.request.shows_in(failure) or any(one.findings for one in alone.attempts)
+        return alone.verdict == "not-reproduced" and differs and not alone.interrupted
 
 
 def _cautions(build: RecordedBuild, before: Settings, after: Settings) -> Iterator[str]:

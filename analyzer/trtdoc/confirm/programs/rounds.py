@@ -12,16 +12,20 @@ from trtdoc.builds.programs.changes import MendedProgram
 from trtdoc.builds.settings import Settings
 from trtdoc.confirm import loop
 from trtdoc.confirm.attempts import Attempted
+from trtdoc.confirm.conclusion import passing
 from trtdoc.confirm.programs.mending import Mender
 from trtdoc.confirm.programs.reporting import source_changes
 from trtdoc.confirm.request import Request
 from trtdoc.confirm.results import WORK, fresh_folder, write_report
 from trtdoc.confirm.verdict import Program, Verdict
+from trtdoc.diagnosis.report import Build, Finding
 from trtdoc.knowledge.base import KnowledgeBase
+from trtdoc.running.recording import Record
 from trtdoc.running.runtime import missing_libraries
 from trtdoc.trials.context import Progress
 from trtdoc.trials.evidence import ProofLevel
 from trtdoc.trials.naming.programs import ProgramRun, run_program
+from trtdoc.trials.unwanted import Unwanted
 
 _UNRECORDED = "Only builds made through TensorRT's Python API can be recorded, and the command made none"
 _NOT_MADE_AGAIN = (
@@ -61,6 +65,8 @@ class _Rounds:
         (self.out / WORK).rmdir()
         self.verdicts: list[Verdict] = []
         self.mended: dict[str, MendedProgram] = {}
+        self.sound: dict[str, Verdict] = {}
+        """The builds whose outputs were checked, and are right."""
 
     def log(self, run: int) -> Path:
         return self.out / f"program-{run}.log"
@@ -89,32 +95,52 @@ class _Rounds:
         again = " If a fix is found it runs once more, unless you give --no-rerun." * self.request.rerun
         self._announce(f"Running {quote(self.request.command)} to record its builds.{again}")
         run = self._run_program()
-        if not run.failures:
+        if not self._suspects(run):
             return self._nothing_to_mend(run)
         while self._mendable(run):
             if (stuck := self._mend_all(run)) is not None:
                 return self.merged(stuck)
+            if not self.mended:
+                return self.merged(list(self.sound.values())[-1])
             if not self.request.rerun:
                 return self._concluded(run, ran=False)
             self._announce("Running the program with the fix. It will do all that it does, such as writing its engine.")
             run = self._run_program()
         return self._concluded(run, ran=True)
 
+    def _suspects(self, run: ProgramRun) -> list[tuple[Record, Build]]:
+        """The builds that failed, and those that passed and are in question for a warning or for their outputs."""
+        recorded = [(run.records.get(one.recorded.key), one) for one in run.report.builds if one.recorded]
+        passed = [(record, one) for record, one in recorded if record and record.build.result == "built"]
+        return run.failures + [
+            (record, one)
+            for record, one in passed
+            if one.outcome != "failed" and record.key not in self.sound
+            if self.request.outputs or self.request.shows_in(one)
+        ]
+
+    def _unwanted(self, run: ProgramRun) -> list[Finding]:
+        return Unwanted(tuple(self.request.warnings)).among(_logged(run))
+
     def _mendable(self, run: ProgramRun) -> list[str]:
         """A build that was mended is taken up again only if it has got further than it had."""
         return [
             record.key
-            for record, _ in run.failures
+            for record, _ in self._suspects(run)
             if record.key not in self.mended or len(record.build.calls) > len(self.mended[record.key].build.calls)
         ]
 
     def _mend_all(self, run: ProgramRun) -> Verdict | None:
         """The verdict of the first build that is not mended."""
         keys, mender = self._mendable(run), Mender(self.request, self.kb, self._search)
-        for record, failure in (pair for pair in run.failures if pair[0].key in keys):
-            out = self.out / f"build-{len(self.verdicts) + 1}" if self.verdicts else self.out
+        for record, failure in (pair for pair in self._suspects(run) if pair[0].key in keys):
+            searched = len(self.verdicts) + len(self.sound)
+            out = self.out / f"build-{searched + 1}" if searched else self.out
             others = {key: one.orders for key, one in self.mended.items()}
             verdict, mended = mender.mend(record, failure, self.mended.get(record.key), others, out)
+            if verdict.verdict == "not-reproduced" and not (self.request.shows_in(failure) or verdict.interrupted):
+                self.sound[record.key] = verdict
+                continue
             if mended is None or verdict.interrupted:
                 return verdict
             self.verdicts.append(verdict)
@@ -125,23 +151,29 @@ class _Rounds:
         notes = [f"The program's log is {run.report.path}."]
         if run.exit.code is None:
             return Verdict("cannot-run", reason=f"the program {run.exit}; give it more with --timeout", notes=notes)
-        if run.passed:
-            made = "" if run.records else f" {_UNRECORDED}."
-            return Verdict("not-reproduced", reason=f"The unchanged program passes.{made}", notes=notes)
+        unwanted = self._unwanted(run)
+        if run.passed and not (unwanted or self.request.outputs):
+            ended = passing("program", self.request, _logged(run), notes)
+            reason = ended.reason if run.records else f"{ended.reason} {_UNRECORDED}."
+            return Verdict(ended.verdict, reason=reason, notes=list(ended.notes), follow_ups=list(ended.follow_ups))
         if not run.records and self.request.settings.model:
             return self._from_log(run)
         if not run.records:
             return Verdict(
                 "cannot-run",
-                reason=f"the command {_failure(run)}. {_UNRECORDED}. For a C++ program, give its ONNX model with "
+                reason=f"the command {_ending(run)}. {_UNRECORDED}. For a C++ program, give its ONNX model with "
                 f"--model, and its settings with options such as --profile. A script must add to PYTHONPATH, "
                 f"not replace it. Its log is {run.report.path}",
             )
         roots = [root for build in run.report.builds for root in build.roots]
-        advice_left = [one.summary for root in roots for one in root.remedies]
-        return Verdict(
-            reason=f"The program {_failure(run)}, which no change to a build mends.", advice=advice_left, notes=notes
-        )
+        advice_left = [one.summary for root in roots or unwanted for one in root.remedies]
+        if not run.passed:
+            reason = f"The program {_ending(run)}, which no change to a build mends."
+        elif unwanted:
+            reason = f"The program logs {unwanted[0].id} outside its builds, so no change to a build ends it."
+        else:
+            reason = "The program builds no engine whose outputs could be checked."
+        return Verdict(reason=reason, advice=advice_left, notes=notes)
 
     def _from_log(self, run: ProgramRun) -> Verdict:
         verdict = self._search(replace(self.request, out=self.out, command=(), log=run.report))
@@ -176,7 +208,8 @@ class _Rounds:
 
     def _concluded(self, run: ProgramRun, ran: bool) -> Verdict:
         last, fixes = self.verdicts[-1], [one.fix for one in self.verdicts if one.fix]
-        passed = ran and run.passed and self._made_again(run)
+        unwanted = self._unwanted(run)
+        passed = ran and run.passed and self._made_again(run) and not unwanted
         program = Program(passed, source_changes(self.mended, run), ran, run.report.path if ran else None)
         fix = replace(
             fixes[-1],
@@ -188,13 +221,16 @@ class _Rounds:
         )
         fix.model_check = next((one.model_check for one in reversed(fixes) if one.model_check), None)
         weakest = min((one.proof or "built" for one in self.verdicts), key=get_args(ProofLevel).index)
-        verdict = self.merged(replace(last, fix=fix, proof=weakest, attempts=[], seconds={}))
+        verdict = self.merged(replace(last, fix=fix, proof=weakest, culprits=fix.culprits, attempts=[], seconds={}))
         verdict.model = ", ".join(filter(None, (one.build.model for one in self.mended.values()))) or verdict.model
         if ran and not run.passed:
             verdict.verdict, verdict.reason = (
                 "not-fixed",
-                f"The build is mended, but with that the program {_failure(run)}.",
+                f"The build is mended, but with that the program {_ending(run)}.",
             )
+        elif ran and unwanted:
+            verdict.verdict = "not-fixed"
+            verdict.reason = f"The build is mended, but with that the program still logs {unwanted[0].id}."
         elif ran and not passed:
             verdict.verdict, verdict.reason = "not-fixed", _NOT_MADE_AGAIN
         return verdict
@@ -211,7 +247,13 @@ class _Rounds:
         return all(model in [models[key] for key in made] for model in models.values())
 
 
-def _failure(run: ProgramRun) -> str:
+def _logged(run: ProgramRun) -> list[Finding]:
+    return [finding for build in run.report.builds for finding in build.findings]
+
+
+def _ending(run: ProgramRun) -> str:
+    if run.passed:
+        return "passes"
     root = next((root for build in run.report.builds for root in build.roots), None)
     cause = root and (root.title if root.id else root.message.partition("\n")[0])
     return f"fails ({cause or run.exit})" if run.exit.code is not None else str(run.exit)

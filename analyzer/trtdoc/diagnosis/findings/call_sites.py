@@ -21,8 +21,8 @@ _OPEN = -1
 def place_remedies(findings: list[Finding], build: RecordedBuild, command: list[str], facts: Facts) -> None:
     settings = build.settings(facts)
     for advice in (advice for finding in findings for advice in finding.remedies):
-        if command and advice.run and advice.run.startswith("trtdoc confirm --model"):
-            advice.run = quote(["trtdoc", "confirm", "--", *command])
+        if command and advice.run and advice.run.startswith("trtdoc confirm ") and " --model " in advice.run:
+            advice.run = f"{advice.run.partition(' --model ')[0]} -- {quote(command)}"
         if advice.action and advice.python:
             _place(advice, build, settings, facts)
 

@@ -88,6 +88,8 @@ def _advise(remedy: Remedy, item: Ranked, situation: Situation, kb: KnowledgeBas
         if spelling is None:
             return None
         _paste(advice, spelling, situation)
+    if advice.run and item.role == "warning" and item.group.entry:  # it builds, so `confirm` must be told what to end
+        advice.run = advice.run.replace("trtdoc confirm ", f"trtdoc confirm --warning {item.group.entry.id} ", 1)
     advice.run = templates.fill_shell(remedy.run, fields, quote) or advice.run
     advice.python = advice.python or templates.fill_python(remedy.python, fields)
     return advice

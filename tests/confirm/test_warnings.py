@@ -1,0 +1,149 @@
+"""`confirm --warning`, on warnings that TensorRT-RTX logs."""
+
+import json
+import shutil
+import subprocess
+import sys
+from importlib import resources
+from pathlib import Path
+
+import pytest
+
+pytest.importorskip("tensorrt_rtx")
+
+import jsonschema
+import numpy as np
+import onnx
+from onnx.reference import ReferenceEvaluator
+
+from confirm_models import MENDABLE
+from program_cases import apply_changes, document, trtdoc
+from trtdoc.confirm import confirm
+from trtdoc.errors import TrtdocError
+from trtdoc.models.rewrites import norm_layers, rewrite
+from warning_cases import LAYER_NORM, POSITIONS, RMS_NORM, save_attention
+
+NORMS, PROFILE = "layernorm-in-fp16", "profile-end-invalid"
+PROGRAM = """\
+import tensorrt_rtx as trt
+
+logger = trt.Logger(trt.Logger.{level})
+builder = trt.Builder(logger)
+network = builder.create_network(0)
+parser = trt.OnnxParser(network, logger)
+assert parser.parse_from_file("m.onnx")
+assert builder.build_serialized_network(network, builder.create_builder_config())
+"""
+
+
+def printed_by(script, folder):
+    done = subprocess.run([sys.executable, script], cwd=folder, capture_output=True, text=True, check=True)
+    return done.stdout + done.stderr
+
+
+def valid(report):
+    jsonschema.validate(report, json.loads((resources.files("trtdoc") / "confirm.schema.json").read_text()))
+    return report
+
+
+def test_a_passing_build_points_to_a_command_that_ends_its_warning(tmp_path):
+    save_attention(tmp_path / "my model.onnx")
+    report = valid(document(trtdoc(tmp_path, "confirm", "--model", "my model.onnx", "--format", "json")))
+    ending, checking = (one["command"] for one in report["follow_ups"])
+    assert (report["verdict"], checking[2]) == ("not-reproduced", "--outputs")
+    report = valid(document(trtdoc(tmp_path, *ending[1:], "--format", "json")))
+    fix = report["fix"]
+    assert [one["findings"] for one in report["attempts"]] == [[NORMS], []]
+    assert (report["verdict"], fix["concessions"], fix["warnings"]) == ("fixed", [], [])
+    assert "layernorm" not in printed_by(fix["script"], tmp_path)
+
+
+@pytest.mark.parametrize(
+    "norm", [LAYER_NORM, RMS_NORM, LAYER_NORM.replace("Pow(centred, two)", "Mul(centred, centred)")]
+)
+def test_a_widened_normalization_no_longer_overflows(norm, tmp_path):
+    source, target = save_attention(tmp_path / "m.onnx", norm=norm), tmp_path / "wide.onnx"
+    rewrite("widen-norms", source, target)
+    # With one token in each row, attention is exact whatever its scores.
+    x = np.repeat(np.random.default_rng(0).standard_normal((2, 1, 64)), 16, axis=1)
+    x[..., 0] = 300
+
+    def run(path, kind):
+        with np.errstate(over="ignore"):
+            return ReferenceEvaluator(str(path)).run(None, {"x": x.astype(kind)})[0].astype(np.float32)
+
+    expected = run(save_attention(tmp_path / "fp32.onnx", np.float32, norm), np.float32)
+    before, after = (np.linalg.norm(run(path, np.float16) - expected) for path in (source, target))
+    assert after < 0.01 * np.linalg.norm(expected) < 0.1 * before
+    types = {tensor.data_type for tensor in onnx.load(target).graph.initializer if tensor.name.startswith("w")}
+    assert types == {onnx.TensorProto.FLOAT16}
+
+
+def test_the_layers_of_a_normalization_are_found_in_any_precision(tmp_path):
+    model = save_attention(tmp_path / "m.onnx", np.float32, RMS_NORM)
+    assert norm_layers(model) == ["/square", "/variance", "/padded", "/spread"]
+    assert rewrite("widen-norms", model, tmp_path / "wide.onnx") is None
+
+
+def test_a_range_is_kept_if_it_can_be_and_else_given_up_openly(tmp_path):
+    baked = MENDABLE["batch baked into a Reshape"]._replace(profile="x=1x4x6,1x4x6,8x4x6")
+    fix = baked.confirm(tmp_path, warnings=[PROFILE]).fix
+    assert (fix.profile["x"][2], fix.concessions) == ([8, 4, 6], [])
+    verdict = POSITIONS.confirm(tmp_path, warnings=[PROFILE])
+    assert (verdict.fix.profile["x"], verdict.fix.concessions) == ([[1, 2, 8], [1, 8, 8], [1, 32, 8]], ["range:x"])
+    assert str(verdict).startswith("FIXED, but gives up part of the range of x")
+
+
+def test_a_warning_that_is_not_logged_is_not_reproduced(tmp_path):
+    verdict = confirm(model=save_attention(tmp_path / "m.onnx"), warnings=PROFILE, out=tmp_path / "out")
+    assert (verdict.verdict, len(verdict.attempts)) == ("not-reproduced", 1)
+    assert PROFILE in verdict.reason and NORMS in verdict.notes[0]
+
+
+def test_an_unknown_id_builds_nothing(tmp_path):
+    with pytest.raises(TrtdocError, match=f"did you mean {NORMS}"):
+        confirm(model=save_attention(tmp_path / "m.onnx"), warnings=["layernorm-fp16"], out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_failure_is_mended_together_with_the_warning(tmp_path):
+    model = onnx.load(save_attention(tmp_path / "m.onnx"))
+    for value in (model.graph.input[0], model.graph.output[0]):
+        value.type.tensor_type.shape.dim[0].dim_param = "N"
+    onnx.save(model, tmp_path / "m.onnx")
+    fix = confirm(model=tmp_path / "m.onnx", warnings=NORMS, out=tmp_path / "out").fix
+    assert (sorted(step.kind for step in fix.steps), fix.warnings) == (["precision", "shapes"], [])
+
+
+def test_a_log_of_a_passing_build(tmp_path):
+    save_attention(tmp_path / "m.onnx")
+    (tmp_path / "build.py").write_text(PROGRAM.format(level="WARNING"))
+    (tmp_path / "build.log").write_text(printed_by("build.py", tmp_path))
+    given = {"log": tmp_path / "build.log", "model": tmp_path / "m.onnx", "warnings": NORMS, "out": tmp_path / "out"}
+    explained = trtdoc(tmp_path, "explain", "build.log").stdout
+    assert f"trtdoc confirm --warning {NORMS} --model" in explained
+    listed = confirm(dry_run=True, **given)
+    assert (listed.attempts, "would be tried" in {one.result for one in listed.remedies}) == ([], True)
+    assert confirm(**given).verdict == "fixed"
+
+
+def test_a_polygraphy_command_comes_back_corrected(tmp_path, monkeypatch):
+    polygraphy = shutil.which("polygraphy", path=Path(sys.executable).parent) or pytest.skip("no polygraphy")
+    monkeypatch.setenv("POLYGRAPHY_USE_TENSORRT_RTX", "1")
+    command = [polygraphy, "convert", save_attention(tmp_path / "m.onnx"), "-o", tmp_path / "m.engine"]
+    fix = confirm(command=command, warnings=NORMS, out=tmp_path / "out").fix
+    assert (fix.command[2], fix.warnings) == (str(tmp_path / "out" / "fixed.onnx"), [])
+
+
+def test_a_program_whose_logger_hides_the_warning(tmp_path):
+    save_attention(tmp_path / "m.onnx")
+    (tmp_path / "build.py").write_text(PROGRAM.format(level="ERROR"))
+    report = document(trtdoc(tmp_path, "confirm", "--format", "json", "--", sys.executable, "build.py"))
+    ending = report["follow_ups"][0]["command"]
+    assert ending == ["trtdoc", "confirm", "--warning", NORMS, "--", sys.executable, "build.py"]
+    program = valid(document(trtdoc(tmp_path, "confirm", "--format", "json", *ending[2:])))["fix"]["program"]
+    assert program["passed"]
+    (tmp_path / "build.py").write_text(PROGRAM.format(level="WARNING"))
+    assert "layernorm" in printed_by("build.py", tmp_path)
+    apply_changes(tmp_path, program["changes"])
+    assert "layernorm" not in printed_by("build.py", tmp_path)
