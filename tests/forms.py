@@ -63,6 +63,7 @@ WRAPPERS = {
     "json lines": lambda line: [json.dumps({"time": "2026-12-25T06:31:34Z", "level": "debug", "message": line})],
     "logfmt": lambda line: [f"ts=2026-12-25T06:31:34Z level=info msg={json.dumps(line)} job=build"],
     "html": lambda line: [html.escape(line)],
+    "html with breaks": lambda line: [html.escape(line) + "<br>"],
     "forum": lambda line: [
         re.sub(r'"([^"]*)"', r"“\1”", line).replace("---", "—").replace(" --", " –").replace(" -> ", " → ")
     ],

@@ -137,6 +137,16 @@ def test_a_log_in_one_string(form):
     assert report_of(ONE_LINE[form](PASSED)).outcome == "succeeded"
 
 
+@pytest.mark.parametrize("indent", [2, "\t"])
+def test_records_that_were_printed_over_several_lines(indent):
+    records = [{"timestamp": 1, "message": line} for line in PARSER.splitlines()]
+    assert causes(json.dumps({"events": records}, indent=indent)) == causes(PARSER)
+
+
+def test_a_page_whose_only_line_ends_are_breaks():
+    assert causes("<br>".join(FAILED.splitlines())) == causes(FAILED)
+
+
 def test_lines_keep_the_files_numbers_around_a_long_string():
     long = f"{STAMP} [V] [TRT] Tactic: 0x1 Time: 0.1\n" * 20_000
     builds = report_of(f"start\n{json.dumps(long + FAILED + long)}\n\n{FAILED}").builds

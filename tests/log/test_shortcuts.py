@@ -1,6 +1,7 @@
 """Skipping lines gives the same report as parsing every one."""
 
 import random
+import sys
 
 import pytest
 from hypothesis import given, settings
@@ -42,6 +43,17 @@ def test_a_wrapped_verbose_log(form):
     head = b"".join(log("trtexec-verbose.log.gz").splitlines(keepends=True)[:1500])
     data, numbers = reshape(head + NO_IMPLEMENTATION.encode(), LINE_FORMS[form])
     assert same(data).builds[0].findings[0].line == numbers[1501]
+
+
+@pytest.mark.parametrize("with_pcre2", [True, False])
+@pytest.mark.parametrize("prefix", ["[V] ", "[X] ", "+ "])
+def test_an_error_is_read_behind_a_prefix_that_is_otherwise_passed_over(prefix, with_pcre2, monkeypatch):
+    if not with_pcre2:
+        monkeypatch.setitem(sys.modules, "pcre2", None)
+    idle = f"{prefix}step é is done\n" * 50
+    for error in (NO_IMPLEMENTATION, "[TensorRT] ERROR: Could not find any implementation for node a\n"):
+        [root] = same(idle + prefix + error + idle).builds[0].roots
+        assert (root.id, root.line) == ("no-implementation", 51)
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in LOGS.glob("*.gz")))

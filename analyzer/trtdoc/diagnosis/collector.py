@@ -1,6 +1,7 @@
 """Gathers what one build printed: its messages, the clues that entries look for, and how far it got."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from trtdoc.diagnosis.context import Context
@@ -28,6 +29,8 @@ DISTINCT = 500
 """Distinct unknown messages kept of one build. Known ones are always kept."""
 FUZZY_TRIES = 2000
 """Distinct messages of one log that are compared fuzzily in vain, before no more are."""
+RECENT = 64
+"""Messages whose match is kept, since a builder says the same few again and again."""
 PASTE = 200
 """In this many first lines, text with no level is compared fuzzily too: it may be a pasted message."""
 _FATAL_KINDS = ("parser", "crash", "terminate")
@@ -46,6 +49,7 @@ class Recogniser:
 
     def __init__(self, matcher: Matcher) -> None:
         self._matcher = matcher
+        self._exact = lru_cache(RECENT)(lambda message, start, end: matcher.exact(Text(message, start, end)))
         self._unknown: set[str] = set()
         self._tries = FUZZY_TRIES
 
@@ -53,7 +57,7 @@ class Recogniser:
         text = text_of(event)
         if event.level == "verbose":
             return None, self._matcher.verbose_clues(text)
-        hit, clues = self._matcher.exact(text)
+        hit, clues = self._exact(text.original, text.start, text.end)
         if event.kind == "crash" and not (hit and hit.specific):
             return self._matcher.exact(Text(signal_of(event) or ""))[0] or hit, clues
         if hit and strength(event, hit) == BARE and _is_only_named(event, hit):

@@ -50,6 +50,8 @@ _LEVEL_WORD = re.compile(
     r"(?i)^\[?([ewivxfud!])(?=[\]:\d ])|(?<![a-z])(err|fatal|bug|crit|warn|info|success|verb|debug|trace|layer)"
 )
 _OWN_VERBOSE = re.compile(r"\[[VXU][\]:]|Layer\(|DEBUG:torch_tensorrt|DEBUG: \[Torch-")
+_INNER_LOGGER = re.compile(r"\[(\d\d/\d\d/|[EW!]\])|\[(TRT|TensorRT)\] (\[[EW]\]|ERROR: )")
+"""Behind a bare verbose level, this shows that the level was a wrapper's."""
 _LEVELS: dict[Level, tuple[str, ...]] = {
     "error": ("e", "f", "!", "err", "fatal", "bug", "crit"),
     "warning": ("w", "warn"),
@@ -173,7 +175,8 @@ class _Prefixes:
         self.logged = self.logged or name in _LOGGERS
         if name == "LEVEL" or (name == "WORD_LEVEL" and self._is_a_loggers_word(start)):
             self.level, self._bracketed = _level(self._line[start:end]), name == "LEVEL"
-            own = "TRT_TAG" in self.last or "TIME" in self.last or _OWN_VERBOSE.match(self._line, start)
+            logged = "TRT_TAG" in self.last or "TIME" in self.last
+            own = logged or (_OWN_VERBOSE.match(self._line, start) and not _INNER_LOGGER.match(self._line, end))
             self.settled = self.level == "verbose" and bool(own)
 
     def _is_a_loggers_word(self, start: int) -> bool:

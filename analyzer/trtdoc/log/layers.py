@@ -56,7 +56,8 @@ class Layers:
                 self._ranks.add(outer)
             if known and (end >= known or _is_passed_on(line, known, outer in self._ranks)):
                 return known
-        if end and len(self._known) < MOST and end - start <= 400:
+        # Plain text behind `[V] ` is verbose, and may have been skipped as such.
+        if end and len(self._known) < MOST and end - start <= 400 and not shape_of(line.text[start:end]).settled:
             self._known = tuple(sorted({*self._known, line.text[start:end].translate(DIGITS)}, key=len, reverse=True))
         hidden = line.kind in _FAILURES and line.shape.level == "verbose" and not line.shape.settled
         if not end and hidden and "LEAD" not in line.shape.prefixes:

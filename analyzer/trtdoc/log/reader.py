@@ -105,7 +105,7 @@ class Reader:
         columns = has_columns(head)
         wrapped = None if columns or source.is_notebook else console_width(source.head, source.utf16)
         self._unwrapper = Unwrapper(*wrapped) if wrapped else None
-        unpack = Unpacker(self.places)
+        unpack = Unpacker(self.places, head)
         for block in without_columns(source) if columns else source:
             yield from self._read_block(unpack(block, self.lines))
         if self._unwrapper and (last := self._unwrapper.close()):

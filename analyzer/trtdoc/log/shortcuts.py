@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Container, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby, takewhile
 from operator import attrgetter, itemgetter
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from trtdoc.log.events import Line
 from trtdoc.log.skipping.interests import Interests
@@ -45,6 +45,18 @@ def _starts_with(openings: Sequence[bytes]) -> bytes:
     return b"%s%s(?<=(?=%s)%s)" % (_any(tested.start), classes, b"|".join(map(re.escape, openings)), _any(length))
 
 
+def _compiled(pattern: bytes) -> re.Pattern[bytes]:
+    """PCRE2 turns the pattern into machine code, which searches five times as fast as `re` does."""
+    try:
+        import pcre2
+    except ImportError:  # it is installed only where it has a wheel
+        return re.compile(pattern)
+    try:
+        return cast("re.Pattern[bytes]", pcre2.compile(pattern))
+    except pcre2.LibraryError:  # a hardened system may forbid making machine code
+        return re.compile(pattern)
+
+
 class VerboseSkip:
     """Finds the next line that is not verbose, or that starts with one of the `openings` to keep."""
 
@@ -70,8 +82,10 @@ class VerboseSkip:
             return
         bare = prefix.rstrip(b" ")
         spaces = (b"", b" ", b"  +")[min(len(prefix) - len(bare), 2)]
-        # After a bare level there may be TensorRT's tag, and a line that has one is another prefix's to judge.
-        first = b"[^ ]" if "TRT_TAG" in line.shape.prefixes else rb"(?!\[T)[^ ]"
+        # After a bare level there may be TensorRT's tag or a whole prefix, and such a line is another's to judge.
+        first = rb"(?!\[T)[^ ]" if "TRT_TAG" not in line.shape.prefixes else b"[^ ]"
+        if "TIME" not in line.shape.prefixes:
+            first = rb"(?!\[|ERROR: )[^ ]"
         opening = raw[: at + len(bare)].translate(_DIGITS)
         if len(self._met) >= _MOST_INERT:
             self._met.clear()
@@ -82,7 +96,7 @@ class VerboseSkip:
         pattern = b"(?!%s%s(?!%s)%s)" % (_with_any_digits(opening), spaces, self._kept, first)
         if pattern not in self._patterns:
             self._patterns.append(pattern)
-            self._kept_line = re.compile(rb"\n" + b"".join(self._patterns))
+            self._kept_line = _compiled(rb"\n" + b"".join(self._patterns))
 
 
 class _Template(NamedTuple):
@@ -100,6 +114,7 @@ class Repeats:
     def __init__(self, interests: Interests | None = None) -> None:
         self._interests = interests
         self._templates: dict[bytes, _Template] = {}
+        self._matched = lru_cache(_MOST_TEMPLATES)(interests.signatures.matched) if interests else None
         self._any = re.compile(b"")
 
     def __bool__(self) -> bool:
@@ -117,9 +132,9 @@ class Repeats:
         if pattern in self._templates or pattern.count(_ANY_WORD) > max(2, len(parts) // 4):
             return
         constant, known = b" ".join(blanks).decode(errors="replace"), {}
-        if self._interests:
-            known = self._interests.signatures.matched(constant)
-            if known != self._interests.signatures.matched(b" ".join(rows[-1]).decode(errors="replace")):
+        if self._matched:
+            known = self._matched(constant)
+            if known != self._matched(b" ".join(rows[-1]).decode(errors="replace")):
                 return  # what they were known by is in a hole
         fixed = b" ".join(words[0] if len(set(words)) == 1 else b"\0" for words in zip(*rows, strict=True))
         runs = [run for run in fixed.split(b"\0") if len(run) > 12]

@@ -16,6 +16,7 @@ _PAIR = re.compile(r'([\w.@-]+)=("(?:[^"\\]|\\.)*"|\S*)(?: +|$)')
 _LOGFMT = re.compile(r"(?<![^ ])(?:time|ts|t|timestamp|level|lvl|msg|message)=")
 _STRING = re.compile(r"""(?<![\w\\])b?(?:"[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*')""")
 _WHOLE_STRING = re.compile(r'( *|.{1,300}\.cc:\d+\] )("[^"\\]*(?:\\.[^"\\]*)*")(,?)')
+_MEMBER = re.compile(r'\s+("[^"\\]{1,80}" ?: ?".*"),?')
 _MESSAGES = ("log", "message", "msg", "@message", "text", "textpayload", "event", "body", "line", "stdout", "stderr")
 _LOGGED = re.compile(r"\n|\[[EWF!]\] |\[TRT\]|\[TensorRT|Error Code")
 _LEVELS = ("level", "levelname", "lvl", "severity", "log.level", "@level")
@@ -35,6 +36,8 @@ def unpacked(line: str) -> str | None:
 
 
 def _from_json(line: str) -> str | None:
+    if member := _MEMBER.fullmatch(line):  # of a record that was printed over several lines
+        line = f"{{{member[1]}}}"
     found = _JSON.search(line, 0, _PREFIX_LENGTH)
     if not found:
         return None

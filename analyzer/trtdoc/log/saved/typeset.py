@@ -1,8 +1,9 @@
-"""Undoes what a web page does to a pasted log: HTML escapes, and smart quotes, arrows and dashes."""
+"""Undoes what a web page does to a pasted log: HTML's line breaks and escapes, and smart quotes, arrows and dashes."""
 
 import re
 
 ENTITY = r"&(?:gt|lt|amp|quot|apos|nbsp|#\d{1,7}|#x[0-9a-fA-F]{1,6});"
+BREAK = r"<br ?/?>"
 _ENTITY = re.compile(ENTITY)
 _PLAIN = str.maketrans({"“": '"', "”": '"', "‘": "'", "’": "'", "→": "->", "\u2011": "-"})
 _NODE_EDGE = re.compile(r"[–—]-? ((?:Begin|End) node) [–—]-?")

@@ -3,7 +3,7 @@
 import re
 
 from trtdoc.log.places import Places
-from trtdoc.log.saved.typeset import ENTITY, Typesetting
+from trtdoc.log.saved.typeset import BREAK, ENTITY, Typesetting
 from trtdoc.log.source import plain
 
 # Each sign holds a byte that is looked for first, which costs next to nothing where a block lacks it.
@@ -13,26 +13,30 @@ _SIGNS = [
         (b'"', rb'\{ ?"'),  # JSON
         (b'"', rb'="(?:(?<=msg=")|(?<=message="))'),  # logfmt
         (b'"', rb'\.cc:\d+\] "'),  # Triton
-        (b'"', rb'\n *[b\[]?"'),  # a line that is a string
+        (b'"', rb'\n[ \t]*[b\[]?"'),  # a line that is a string
         (b"'", rb"\n(?:[b{\[]|\[b)'"),  # Python's repr
         (b"\\", rb"\\n"),
         (b"&", ENTITY.encode()),
         (b"\xe2", rb"\xe2(?:\x80[\x91\x93\x94\x98\x99\x9c\x9d]|\x86\x92)"),  # smart quotes, dashes and arrows
     )
 ]
+_BREAK = (b"<", re.compile(BREAK.encode()))
+"""Verbose logs are full of its byte, so it is a sign only in a log whose head has one."""
 _WINDOW = 2000
 """Bytes that are searched for a sign from where its byte was found."""
 
 
 class Unpacker:
-    def __init__(self, places: Places) -> None:
+    def __init__(self, places: Places, head: bytes = b"") -> None:
+        self._has_breaks = bool(_BREAK[1].search(head))
+        self._signs = [*_SIGNS, _BREAK] if self._has_breaks else _SIGNS
         self._places = places
         self._typesetting = Typesetting()
 
     def __call__(self, block: bytes, lines_before: int) -> bytes:
         pieces: list[bytes] = []
         done, number = 0, lines_before
-        for start in _marked_lines(block):
+        for start in _marked_lines(block, self._signs):
             end = block.index(b"\n", start)
             line = block[start:end].decode(errors="replace")
             text = self._plain(line)
@@ -52,14 +56,17 @@ class Unpacker:
         text = unpacked(line) or line
         if text is not line and "\\n" in text:  # a record's message may itself be a string's repr
             text = "\n".join(unpacked(inner) or inner for inner in text.split("\n"))
+        if self._has_breaks:
+            text = re.sub(BREAK, "\n", re.sub(f"{BREAK}$", "", text))
         if text.isascii() and "&" not in text:
             return text
         return "\n".join(map(self._typesetting.undone, text.split("\n")))
 
 
-def _marked_lines(block: bytes) -> list[int]:
+def _marked_lines(block: bytes, every_sign: list[tuple[bytes, re.Pattern[bytes]]]) -> list[int]:
     """Where each line with a sign starts."""
-    signs = [(byte, sign) for byte, sign in _SIGNS if byte in block]
+    present = set(filter(block.__contains__, {byte for byte, _ in every_sign}))
+    signs = [(byte, sign) for byte, sign in every_sign if byte in present]
     text, starts = b"\n" + block if signs else b"", set()
     for byte, sign in signs:
         at = 0
