@@ -19,8 +19,12 @@ from onnx.reference import ReferenceEvaluator
 from confirm_models import MENDABLE
 from program_cases import apply_changes, document, trtdoc
 from trtdoc.confirm import confirm
+from trtdoc.diagnosis.analysis import diagnose
 from trtdoc.errors import TrtdocError
+from trtdoc.log.source import chunks_of
 from trtdoc.models.rewrites import norm_layers, rewrite
+from trtdoc.trials.evidence import Check, Proof
+from trtdoc.trials.unwanted import Unwanted
 from warning_cases import LAYER_NORM, POSITIONS, RMS_NORM, save_attention
 
 NORMS, PROFILE = "layernorm-in-fp16", "profile-end-invalid"
@@ -147,3 +151,22 @@ def test_a_program_whose_logger_hides_the_warning(tmp_path):
     assert "layernorm" in printed_by("build.py", tmp_path)
     apply_changes(tmp_path, program["changes"])
     assert "layernorm" not in printed_by("build.py", tmp_path)
+
+
+def test_a_fix_may_not_trade_one_warning_for_another(tmp_path, kb):
+    def logged(*lines):
+        text = "".join(f"[TRT] [W] {line}\n" for line in lines).encode()
+        (tmp_path / "build.log").write_bytes(text)
+        return diagnose(chunks_of(tmp_path / "build.log"), kb, "build.log").builds[0].findings
+
+    profile, norms = "Profile kMAX values are not self-consistent.", "Detected layernorm nodes in FP16."
+    unwanted = Unwanted((PROFILE,))
+    assert [one.id for one in unwanted.tolerating(logged(profile)).among(logged(norms))] == [NORMS]
+    assert unwanted.tolerating(logged(profile, norms)).among(logged(norms)) == []
+
+
+@pytest.mark.parametrize(("own", "error", "kept"), [(None, 0.3, False), (0.3, 0.35, True), (0.3, 0.5, False)])
+def test_outputs_that_were_wrong_before_may_get_no_worse(own, error, kept):
+    proof = Proof("ran", "the engine's outputs differ", engine_check=Check(error, 1.0, 0.1, [], "original"))
+    excused = Unwanted((NORMS,), own_error=own).excusing(proof)
+    assert (excused.flaw is None, bool(excused.notes), excused.level) == (kept, kept, "ran")

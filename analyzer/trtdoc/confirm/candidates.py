@@ -130,19 +130,20 @@ class Candidates:
             action = action | self._suspects | {"ops": sorted({*action.get("ops", ()), *self._suspects["ops"]})}
         step = Step(advice.kind, advice.summary, advice.cost, action)
         if action.get("rewrite") == "widen-norms":
-            return [*self._norms_by_layer(step), [step]]
+            return self._wider_norms(step)
         return [[_OPEN], [step, _OPEN]] if "fix_profile" in action else [[step]]
 
-    def _norms_by_layer(self, step: Step) -> list[Candidate]:
+    def _wider_norms(self, step: Step) -> list[Candidate]:
         """A weakly typed build picks precisions whatever the model's types are, and so is told by layer."""
-        plan = self.trial.plan
-        if "fp16" not in plan.settings.features or not plan.models[-1].is_file():
-            return []
         try:
-            nodes = self.context.once(norm_layers, plan.models[-1])
+            nodes = self.context.once(norm_layers, self.trial.plan.models[-1])
         except TrtdocError:
             return []
-        return [[replace(step, action={"keep_nodes": nodes})]] if nodes else []
+        by_layer = Step(
+            step.kind, f"Keep the {len(nodes)} nodes of the normalizations in FP32", None, {"keep_nodes": nodes}
+        )
+        in_model = replace(step, action={"rewrite": "widen-norms", "nodes": nodes})
+        return [[by_layer], [in_model]] if nodes else []
 
     def _findings_with(self, advice: Advice) -> list[Finding]:
         return [one for one in self.trial.findings if advice in one.remedies]

@@ -29,8 +29,9 @@ def prove(plan: Plan, built: Built, context: TrialContext) -> Proof:
     if plan.builder.runs_engine(plan.settings):
         proof.level = "ran"
     try:
-        if named := [name for step in plan.steps for name in step.action.get("nodes", ())]:
-            proof.culprits = context.once(nodes_among, plan.models[0], named)
+        actions = [step.action for step in plan.steps]
+        if named := [name for one in actions for name in (*one.get("nodes", ()), *one.get("keep_nodes", ()))]:
+            proof.culprits = context.once(nodes_among, plan.models[0], named, plan.models[1:])
         shape_inputs = context.shape_inputs(plan) if plan.builder.assumes_shape_values else []
         if unset := [name for name in shape_inputs if name not in plan.settings.profile]:
             # trtexec and Polygraphy then build for the value 1, and the engine ignores what it is fed.

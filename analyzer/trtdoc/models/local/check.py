@@ -4,11 +4,12 @@ The model before is run once, and its values are fed to the model after in place
 starts from the very inputs that the replaced node had. Random numbers are handed over in the same way.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from trtdoc.errors import TrtdocError
+from trtdoc.models.node_values import NodeValues, nodes_of
 from trtdoc.models.samples import Arrays, Subject, feeds_for
 
 if TYPE_CHECKING:
@@ -55,9 +56,22 @@ def check_edit(subject: Subject, before: Path, after: Path, touched: Sequence[st
     return Local(len(errors), errors.get(worst, 0.0), worst, complete, tuple(dict.fromkeys(limits)))
 
 
-def nodes_among(model: Path, names: Collection[str]) -> list[str]:
-    """Those of the names that are nodes of the model."""
-    return [node.name for node in _side(model).model.graph.node if node.name in names]
+def nodes_among(model: Path, names: Collection[str], copies: Sequence[Path] = ()) -> list[str]:
+    """The nodes of the model that have these names, or that nodes of these names replace in its rewritten `copies`."""
+    nodes = nodes_of(model)
+    own, values = {node.name for node in nodes}, {value for node in nodes for value in node.outputs}
+    new = set(names) - own
+    replaced = {value for copy in copies if new for value in _first_known(nodes_of(copy), new, values)}
+    return [node.name for node in nodes if node.name in names or replaced.intersection(node.outputs)]
+
+
+def _first_known(nodes: Sequence[NodeValues], names: Collection[str], known: Collection[str]) -> Iterator[str]:
+    """The last node of a replacement takes over the old node's outputs, so these are the first known values on."""
+    unknown: set[str] = set()
+    for node in nodes:
+        if node.name in names or unknown.intersection(node.inputs):
+            yield from (value for value in node.outputs if value in known)
+            unknown.update(value for value in node.outputs if value and value not in known)
 
 
 def _side(path: Path) -> "Side":
