@@ -1,0 +1,1 @@
+"""Neutral words in place of a text's paths, people, machines, secrets and names."""

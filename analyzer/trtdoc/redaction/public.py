@@ -1,0 +1,54 @@
+"""The words that give nothing away: those that trtdoc's own entries and tables use."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from trtdoc.knowledge.base import KnowledgeBase
+from trtdoc.redaction import patterns
+
+_FOLDERS = "usr lib lib64 local bin opt src include etc dev proc share targets tegra nvidia cuda site-packages"
+_MORE = "dist-packages x86_64-linux-gnu aarch64-linux-gnu python python3 __init__ __main__ stdin module string"
+_FILES = "model.onnx model.engine build.py"
+
+
+class Public:
+    def __init__(self, texts: Iterable[str] = ()) -> None:
+        self._words: set[str] = set()
+        self._urls: set[str] = set()
+        self.add(" ".join([_FOLDERS, _MORE, _FILES, *texts]))
+
+    def add(self, text: str) -> None:
+        self._urls.update(found[0] for found in patterns.URL.finditer(text))
+        text = patterns.URL.sub(" ", text).lower()
+        for token in set(patterns.TOKEN.findall(text)):
+            self._words.update([token, _unversioned(token), *re.findall(r"\w+", token)])
+
+    def __contains__(self, token: str) -> bool:
+        return token.lower() in self._words or bool(patterns.NUMERIC.fullmatch(token))
+
+    def has_file(self, name: str) -> bool:
+        """Whether it knows a library or a system's folder, in this release or another."""
+        return name in self or (bool(patterns.RELEASED.match(name)) and _unversioned(name.lower()) in self._words)
+
+    def has_url(self, url: str) -> bool:
+        return url in self._urls or bool(patterns.VENDOR_URL.fullmatch(url))
+
+
+def public_words(kb: KnowledgeBase) -> Public:
+    """An entry's examples are left out, since they have the names of someone's model."""
+    entries = [entry._replace(examples=(), near_misses=()) for entry in kb.entries()]
+    return Public(_strings([entries, [kb.rows(name) for name in kb.table_names()]]))
+
+
+def _unversioned(name: str) -> str:
+    """`libnvinfer` for `libnvinfer.so.10.3.0`, and `cuda` for `cuda-12.4`."""
+    return re.sub(r"(?:[-_.]?\d+)*(?:\.so|\.dll|\.exe)?[.\d]*$", "", name[:100])
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.items() if isinstance(value, dict) else value:
+            yield from _strings(item)

@@ -1,0 +1,81 @@
+"""A diagnosis with nothing private in it, ready for any form of output."""
+
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass, replace
+from functools import partial
+from typing import Any
+from urllib.parse import quote_plus, unquote_plus
+
+from trtdoc.diagnosis.findings import TRACKER
+from trtdoc.diagnosis.report import Build, Report
+from trtdoc.knowledge.base import KnowledgeBase
+from trtdoc.redaction.public import Public, public_words
+from trtdoc.redaction.redactor import Redactor
+
+# How each field of a report is treated, by its name. Any other field is taken for the log's own text.
+_AS_IT_IS = {
+    "id", "role", "outcome", "title", "cause", "candidates", "explanation", "match", "similar", "look_at", "kind",
+    "evidence", "sources", "reproduced_on", "tool", "tensorrt", "gpu", "result", "module", "flags", "network_flags",
+}  # fmt: skip
+_OUR_WORDS = {"summary", "settle", "myths", "remedies"}
+"""An entry's sentences and commands, filled in with what the other fields hold."""
+_COMMANDS = {"command", "argv"}
+
+# The fields of a finding that hold a name, a file, a release, or TensorRT's own code.
+_NAMES = ("node", "layer", "tensor", "name", "input", "inputs", "outputs", "op", "plugin", "needer")
+_FILES = ("path", "model", "engine")
+_CODE = ("function", "assertion", "condition", "class", "api")
+
+
+def redacted(reports: list[Report], kb: KnowledgeBase) -> list[Report]:
+    """Copies, in which one real name has one neutral name throughout."""
+    public = public_words(kb)
+    redactor = Redactor(public)
+    for report in reports:
+        redactor.hide("path", report.path)
+        for build in report.builds:
+            _learn(build, redactor, public)
+    _neutral(reports, redactor, redactor.text)
+    return list(_neutral(reports, redactor, redactor.text))
+
+
+def _learn(build: Build, redactor: Redactor, public: Public) -> None:
+    """What the diagnosis has told to be a name or a file needs no pattern to find it."""
+    settings = build.settings
+    names = [*settings.profile, *settings.layer_precisions, *settings.layer_output_types] if settings else []
+    names += [build.context.get("producer", ""), *(build.recorded.inputs if build.recorded else ())]
+    for path in (build.model, build.context.get("engine")):
+        redactor.hide("path", path or "")
+    for finding in build.findings:
+        public.add(" ".join(str(finding.fields.get(key, "")) for key in _CODE))
+        names += [*finding.names, *finding.operators]
+        for key in _NAMES:
+            value = finding.fields.get(key, [])
+            names += value if isinstance(value, list) else [str(value)]
+        for key in _FILES:
+            redactor.hide("path", str(finding.fields.get(key, "")))
+    for name in names:
+        redactor.hide_name(name)
+
+
+def _neutral(value: Any, redactor: Redactor, redact: Callable[[str], str]) -> Any:
+    if isinstance(value, str):
+        return redact(value)
+    if isinstance(value, list):
+        return [_neutral(item, redactor, redact) for item in value]
+    if isinstance(value, dict):
+        return {redactor.text(key, names=False): _neutral(item, redactor, redact) for key, item in value.items()}
+    if is_dataclass(value) and not isinstance(value, type):
+        private = [one.name for one in fields(value) if one.name not in _AS_IT_IS]
+        return replace(value, **{name: _field(name, getattr(value, name), redactor, redact) for name in private})
+    return value
+
+
+def _field(name: str, value: Any, redactor: Redactor, redact: Callable[[str], str]) -> Any:
+    if name == "search" and value:
+        return TRACKER + quote_plus(redactor.text(unquote_plus(value.removeprefix(TRACKER))), errors="replace")
+    if name in _OUR_WORDS:
+        redact = partial(redactor.text, names=False)
+    elif name in _COMMANDS and value and redact == redactor.text:
+        return redactor.command(value)
+    return _neutral(value, redactor, redact)
