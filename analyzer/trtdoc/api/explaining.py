@@ -60,13 +60,14 @@ def explain(
     model: StrPath | None = None,
     engine: StrPath | None = None,
     here: bool = False,
+    redact: bool = False,
 ) -> Report:
     """Diagnose a log, given as a path or as its text, or an exception.
 
     A string is a path if it names a file, or is one line that ends like a log's name. `tensorrt` and
     `tool` supply what the log omits, `kb` adds folders of entries, and `encoding` is that of a file or
     of bytes. `model`, `engine` and `here` are looked at as by `trtdoc explain`; a file that cannot be read
-    becomes a note. Raises `TrtdocError`.
+    becomes a note. `redact` replaces paths, people, hosts, secrets and the model's names. Raises `TrtdocError`.
     """
     chunks: Iterable[bytes]
     if isinstance(log, BaseException):
@@ -89,7 +90,11 @@ def explain(
         found = diagnose(
             chunks, base, name, tensorrt=hints.tensorrt, tool=hints.tool, encoding=encoding, witness=witness
         )
-    found.notes += map(str, unread)
+        found.notes += map(str, unread)
+        if redact:
+            from trtdoc.redaction.reports import redacted
+
+            (found,) = redacted([found], base)
     return Report(**vars(found))
 
 

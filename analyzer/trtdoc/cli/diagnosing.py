@@ -54,10 +54,11 @@ def explain(
     model: str | None = None,
     engine: str | None = None,
     here: bool = False,
+    redact: bool = False,
 ) -> int:
     names = log_names(logs, "explain")
-    # A report for a program must be alone on standard output.
-    copy = (sys.stdout if form == "text" else sys.stderr).buffer if tee else None
+    # A report for a program, or one that is to be sent, must be alone on standard output.
+    copy = (sys.stdout if form == "text" and not redact else sys.stderr).buffer if tee else None
     with passed_through(names, copy):
         hints, base, encoding = checked_hints(tensorrt, tool), knowledge(kb), checked_encoding(encoding)
         witness = None
@@ -66,6 +67,10 @@ def explain(
 
             witness = Inspecting(base, complain, model=model, engine=engine, here=here)
     reports = _reports(names, base, hints, encoding, copy, witness)
+    if redact:
+        from trtdoc.redaction.reports import redacted
+
+        reports = redacted(reports, base)
     if reports:
         sys.stdout.write(render(form, reports, base, width=screen_width(), colour=use_colour(), everything=everything))
     return 2 if len(reports) < len(names) else int(any(report.outcome == "failed" for report in reports))

@@ -21,11 +21,14 @@ def explain(
         str | None, typer.Option(metavar="PATH", help="The engine file that failed, to look into.")
     ] = None,
     here: Annotated[bool, typer.Option("--here", help="This is the machine that failed: look at it too.")] = False,
+    redact: Annotated[
+        bool, typer.Option("--redact", help="Replace paths, people, hosts, secrets and the model's names.")
+    ] = False,
 ) -> None:
     """Name the cause of a failure in a log, and give the fix.
 
     Example: trtexec --onnx=model.onnx 2>&1 | trtdoc explain --tee
     """
     raise typer.Exit(
-        diagnosing.explain(logs, form.value, everything, tee, tensorrt, tool, kb, encoding, model, engine, here)
+        diagnosing.explain(logs, form.value, everything, tee, tensorrt, tool, kb, encoding, model, engine, here, redact)
     )

@@ -4,7 +4,9 @@ import re
 
 _LETTER = r"[\w~+%$@…]"
 _PART = rf"{_LETTER}(?:[.\-]{{0,2}}{_LETTER})*"
-TOKEN = re.compile(rf"(?:(?<!\w)[A-Za-z]:(?=[\\/])|(?<![\w.])\.{{1,2}}(?=[\\/]))?[\\/]*{_PART}(?:[\\/][\\/.\-]*{_PART})*")
+TOKEN = re.compile(
+    rf"(?:(?<!\w)[A-Za-z]:(?=[\\/])|(?<![\w.])\.{{1,2}}(?=[\\/]))?[\\/]*{_PART}(?:[\\/][\\/.\-]*{_PART})*"
+)
 """A word, a name or a path, less the punctuation around it."""
 
 NUMERIC = re.compile(
@@ -19,11 +21,15 @@ VENDOR_URL = re.compile(
 )
 
 _VALUE = r"""(?P<it>"[^"\n]*"|'[^'\n]*'|[^\s"']+)"""
-_SECRET_KEY = r"(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|secret|private|license|model)[-_ ]?key|credentials?)"
+_SECRET_KEY = (
+    r"(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|secret|private|license|model)[-_ ]?key|credentials?)"
+)
 SECRET_OPTION = re.compile(rf"(?i)--[\w-]{{0,30}}(?:{_SECRET_KEY}|key)")
 SECRETS = (
     re.compile(rf"(?:\bBearer|(?i:authorization: *(?:basic|token))) +{_VALUE}"),
-    re.compile(rf"""(?i)(?:{_SECRET_KEY}["']? ?[=:] ?(?![\d\[][\dx,\]]*(?:\s|,|$))|--[\w-]{{0,30}}{_SECRET_KEY} ){_VALUE}"""),
+    re.compile(
+        rf"""(?i)(?:{_SECRET_KEY}["']? ?[=:] ?(?![\d\[][\dx,\]]*(?:\s|,|$))|--[\w-]{{0,30}}{_SECRET_KEY} ){_VALUE}"""
+    ),
 )
 ENVIRONMENT = re.compile(rf"(?<![\w-])(?:[A-Z][A-Z0-9_]{{2,}}|\w{{2,5}}_proxy)=(?!=){_VALUE}")
 
@@ -34,10 +40,14 @@ USERS = (
 )
 HOSTS = (
     re.compile(r"""(?i)\bhost(?:name)?["']? ?[=:] ?["']?(?P<it>[a-z][\w.-]*\w)"""),
-    re.compile(r"(?i)(?<![\w./-])(?P<it>(?:[\w-]+\.)+(?:com|net|org|io|edu|cn|de|corp|internal|local|lan))(?![\w-]|\.\w)"),
+    re.compile(
+        r"(?i)(?<![\w./-])(?P<it>(?:[\w-]+\.)+(?:com|net|org|io|edu|cn|de|corp|internal|local|lan))(?![\w-]|\.\w)"
+    ),
 )
 IPV4 = re.compile(r"(?<![\w.-])(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|1?\d?\d)(?![\w-]|\.\d)")
-BEFORE_RELEASE = re.compile(r"(?i)(?:version|release|tensorrt|trt|cudnn|cublas|cuda|expecting|expected|got|==)\W*(?:\w+\W+)?$")
+BEFORE_RELEASE = re.compile(
+    r"(?i)(?:version|release|tensorrt|trt|cudnn|cublas|cuda|expecting|expected|got|==)\W*(?:\w+\W+)?$"
+)
 """`10.3.0.26` is a release of TensorRT or an address. Only the words before it tell which."""
 ADDRESSES = re.compile(
     r"(?i)(?<![\w:])(?:(?:[\da-f]{1,4}:){7}[\da-f]{1,4}|(?:[\da-f]{1,4}:){1,6}(?::[\da-f]{1,4}){1,6}"

@@ -107,7 +107,9 @@ class Redactor:
     def _environment(self, found: re.Match[str]) -> str:
         value = found["it"].strip("\"'")
         is_secret = re.search("KEY|PASS|PIN|_ID=", found[0].partition("=")[0] + "=")
-        is_plain = value.lower() in ("true", "false", "on", "off", "lazy", "eager") or re.fullmatch(r"[\d,]{0,15}", value)
+        is_plain = value.lower() in ("true", "false", "on", "off", "lazy", "eager") or re.fullmatch(
+            r"[\d,]{0,15}", value
+        )
         is_path = re.match(r"[$/<]|[A-Z]:\\", value) or _MARK.match(value)
         if (is_plain or is_path) and not is_secret:
             return self._done(found[0].partition("=")[0]) + "=" + found["it"]
@@ -211,9 +213,15 @@ def _with(found: re.Match[str], neutral: str) -> str:
 
 def _is_path(token: str) -> bool:
     """Else it is a name, such as `/encoder/Conv_3`."""
-    rooted = r"[A-Za-z]:|\\\\|[.~$]+[\\/]|/(?:home|Users|root|usr|lib|opt|mnt|media|tmp|var|srv|etc|work|data|scratch)\w*/"
+    rooted = (
+        r"[A-Za-z]:|\\\\|[.~$]+[\\/]|/(?:home|Users|root|usr|lib|opt|mnt|media|tmp|var|srv|etc|work|data|scratch)\w*/"
+    )
     return bool(re.match(rooted, token) or patterns.FILE_NAME.fullmatch(token))
 
 
 def _is_code(token: str) -> bool:
-    return bool(re.fullmatch(r"[A-Za-z_][\w.-]*", token)) and not re.search(r"[_.]\d+(?:$|[_.])", token) and not _is_path(token)
+    return (
+        bool(re.fullmatch(r"[A-Za-z_][\w.-]*", token))
+        and not re.search(r"[_.]\d+(?:$|[_.])", token)
+        and not _is_path(token)
+    )

@@ -32,7 +32,7 @@ class CommandBuilder:
         argv = redirected(settings, job.facts, job.engine)
         sharing = _sharing_timings(settings, job.timing_cache) if job.timing_cache else []
         borrows = bool(sharing and job.timing_cache and job.timing_cache.exists())
-        ended = run_child([*argv, *sharing], job.log, job.timeout, job.tick, _environment(settings, job.runtime))
+        ended = run_child([*argv, *sharing], job.log, job.timeout, job.tick, environment_for(settings, job.runtime))
         engine = job.saved_engine
         ok = ended.code == 0 and (engine is not None or settings.engine is not None)
         return Built(ok, job.log, engine, ended, parsed=True, borrowed_timings=borrows)
@@ -81,7 +81,7 @@ class CommandBuilder:
         return None
 
     def script(self, settings: Settings, runtime: Runtime, facts: Facts) -> Script:
-        exports = "".join(f"export {name}={value}\n" for name, value in _environment(settings, runtime).items())
+        exports = "".join(f"export {name}={value}\n" for name, value in environment_for(settings, runtime).items())
         return Script(
             "build.sh", f"#!/bin/sh\n{exports}{quote(['cd', os.getcwd()])} && exec {quote(_argv(settings))}\n"
         )
@@ -102,7 +102,7 @@ def _sharing_timings(settings: Settings, cache: Path) -> list[str]:
     return ["--save-timing-cache", str(cache), *(["--load-timing-cache", str(cache)] if cache.exists() else [])]
 
 
-def _environment(settings: Settings, runtime: Runtime) -> dict[str, str]:
+def environment_for(settings: Settings, runtime: Runtime) -> dict[str, str]:
     """Polygraphy finds TensorRT-RTX only when it is told to."""
     on_rtx = settings.tool == "polygraphy" and runtime.module == "tensorrt_rtx"
     return {"POLYGRAPHY_USE_TENSORRT_RTX": "1"} if on_rtx else {}
