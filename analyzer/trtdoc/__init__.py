@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from trtdoc.api.running import run
     from trtdoc.diagnosis.report import Advice, Build, Finding
     from trtdoc.errors import TrtdocError
+    from trtdoc.summary.calling import summary
+    from trtdoc.summary.report import Summary
 
 __all__ = [
     "Advice",
@@ -22,6 +24,7 @@ __all__ = [
     "Recording",
     "RecordingLogger",
     "Report",
+    "Summary",
     "TrtdocError",
     "env",
     "explain",
@@ -29,6 +32,7 @@ __all__ = [
     "logger",
     "record",
     "run",
+    "summary",
 ]
 _HOMES = (
     "errors",
@@ -38,6 +42,7 @@ _HOMES = (
     "api.running",
     "api.recording",
     "api.inspecting",
+    "summary",
 )
 
 moved.install()
@@ -47,5 +52,7 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that the command line pays for none of it."""
     if name not in __all__:
         raise AttributeError(f"module 'trtdoc' has no attribute {name!r}")
+    if name == "summary":  # the package, which can be called
+        return importlib.import_module("trtdoc.summary")
     modules = (importlib.import_module(f"trtdoc.{home}") for home in _HOMES)
     return next(getattr(module, name) for module in modules if hasattr(module, name))

@@ -5,7 +5,20 @@ from typing import Annotated
 
 import typer
 
-COMMANDS = ("explain", "run", "confirm", "check", "inspect", "show", "search", "catalogue", "events", "env", "kb")
+COMMANDS = (
+    "explain",
+    "run",
+    "confirm",
+    "check",
+    "summary",
+    "inspect",
+    "show",
+    "search",
+    "catalogue",
+    "events",
+    "env",
+    "kb",
+)
 """Each is the function, or for a group the `app`, in the module of its name."""
 
 

@@ -41,3 +41,21 @@ ToolOption = Annotated[
 
 def complete_id(incomplete: str) -> list[str]:
     return [name for name in knowledge(None).ids() if name.startswith(incomplete)]
+
+
+class Level(str, Enum):
+    error = "error"
+    warning = "warning"
+
+
+FailOnOption = Annotated[Level | None, typer.Option(help="Fail on warnings that matter, too.")]
+IgnoreOption = Annotated[
+    list[str] | None, typer.Option(metavar="ID", autocompletion=complete_id, help="Let this finding pass.")
+]
+IgnorePathOption = Annotated[
+    list[str] | None, typer.Option(metavar="GLOB[:ID,...]", help="Let these logs fail, or fail with these ids.")
+]
+RequireSuccessOption = Annotated[
+    bool | None,
+    typer.Option(help="Fail an empty log, and a TensorRT log that never finishes, too.", show_default=False),
+]

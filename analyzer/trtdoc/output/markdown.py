@@ -20,7 +20,14 @@ def escape(text: str) -> str:
     return "".join(f"`{piece}`" if index % 2 else _MARKUP.sub(r"\\\g<0>", piece) for index, piece in enumerate(pieces))
 
 
-def _fenced(lines: list[str], language: str, margin: str = "") -> list[str]:
+def code(text: str) -> str:
+    """A code span that shows the text exactly, backticks and all."""
+    text = printable(text)
+    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{ticks} {text} {ticks}" if "`" in text or text != text.strip() else f"`{text or ' '}`"
+
+
+def fenced(lines: list[str], language: str, margin: str = "") -> list[str]:
     lines = [printable(line) for line in lines]
     fence = "`" * max([3, *(len(run) + 1 for line in lines for run in re.findall("`+", line))])
     return [margin + line for line in (fence + language, *lines, fence)] + [""] if lines else []
@@ -49,13 +56,13 @@ def _environment(build: Build) -> list[str]:
     known = {"Model": build.model, "Tool": build.tool, "TensorRT": build.tensorrt, "GPU": build.gpu}
     known |= {label: build.context.get(key) for key, label in names.items()}
     lines = [f"- {label}: {escape(str(value))}" for label, value in known.items() if value]
-    return [*lines, *[""] * bool(lines), *_fenced([quote(build.command)] if build.command else [], "sh")]
+    return [*lines, *[""] * bool(lines), *fenced([quote(build.command)] if build.command else [], "sh")]
 
 
 def _finding(finding: Finding) -> list[str]:
     lines = [f"#### `{wording.label(finding)}` {escape(wording.headline(finding))}", ""]
     lines += [f"In {escape(wording.inside(finding.place))}:", ""] if finding.place else []
-    lines += _fenced([f"{wording.shown_line(one)}: {abridged(one.text, 2000)}" for one in finding.quotes], "text")
+    lines += fenced([f"{wording.shown_line(one)}: {abridged(one.text, 2000)}" for one in finding.quotes], "text")
     meaning = [
         wording.likeliest(finding),
         *finding.observed,
@@ -83,9 +90,9 @@ def _advice(number: int, advice: Advice, support: str) -> list[str]:
     margin = " " * len(f"{number}. ")
     proof = " ".join([escape(support), *map(_link, advice.sources[:2])])
     lines = [f"{number}. {escape(advice.summary)} ({proof})", ""]
-    lines += _fenced(wording.shell_lines(advice), "sh", margin)
+    lines += fenced(wording.shell_lines(advice), "sh", margin)
     lines += [margin + escape(str(advice.place)), ""] if advice.place else []
-    lines += _fenced(advice.python, "python", margin)
+    lines += fenced(advice.python, "python", margin)
     for remark in filter(None, [advice.note, advice.cost and f"Cost: {advice.cost}"]):
         lines += [margin + escape(remark), ""]
     return lines

@@ -1,0 +1,1 @@
+"""A summary of many logs, as text and as Markdown."""
