@@ -32,6 +32,8 @@ SECRETS = (
     ),
 )
 ENVIRONMENT = re.compile(rf"(?<![\w-])(?:[A-Z][A-Z0-9_]{{2,}}|\w{{2,5}}_proxy)=(?!=){_VALUE}")
+WEIGHTS = re.compile(r"[{\[](?P<it>(?:-?\d+\.\d+(?:e[-+]?\d+)?,? +){2}[-+\d.e, ]*)")
+"""The compiler prints a constant's first values."""
 
 LOGIN = re.compile(r"(?<![\w.+-])(?P<user>[\w.+-]+)@(?!GLIBC|CXXABI)(?P<host>\w[\w-]*(?:\.\w[\w-]*)*)")
 USERS = (
@@ -88,5 +90,8 @@ NAME_PLACES = (
 )  # fmt: skip
 """Where even a plain word is a name: in quotes, after `tensor`, at the head of a message, and before a shape."""
 NAME_LIKE = re.compile(r"[\d_./\\]|[^\x00-\x7f]")
-CODE = re.compile(r"CHECK\w*\(.*?\) failed|Assertion (?:failed: )?.*?(?: failed| && \")|\bcondition: .*?(?:\. |$)")
+CODE = re.compile(
+    r"CHECK\w*\(.{0,400}?\) failed|Assertion .{0,400}?(?: failed| && \")|\bcondition: .{0,400}?(?:\. |$)"
+    r"|(?<=\.cpp:)(?:\d+: )?\w+(?=:\d|\])"
+)
 """TensorRT's own source, whose variables would pass for names."""

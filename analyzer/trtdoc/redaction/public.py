@@ -5,11 +5,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from trtdoc.knowledge.base import KnowledgeBase
+from trtdoc.knowledge.model import Entry
 from trtdoc.redaction import patterns
 
 _FOLDERS = "usr lib lib64 local bin opt src include etc dev proc share targets tegra nvidia cuda site-packages"
 _MORE = "dist-packages x86_64-linux-gnu aarch64-linux-gnu python python3 __init__ __main__ stdin module string"
-_FILES = "model.onnx model.engine build.py"
+_FILES = "model.onnx model.engine build.py nvcr.io"
+_API = re.compile(r"(?:tensorrt\w*|trt|torch|onnx|numpy|dtype|I[A-Z]\w+|Builder\w*|Runtime)(?:\.\w+)+")
+_EXCEPTION = re.compile(r"[A-Z][A-Za-z]+(?:Error|Exception|Warning)")
 
 
 class Public:
@@ -25,7 +28,9 @@ class Public:
             self._words.update([token, _unversioned(token), *re.findall(r"\w+", token)])
 
     def __contains__(self, token: str) -> bool:
-        return token.lower() in self._words or bool(patterns.NUMERIC.fullmatch(token))
+        if token.lower() in self._words or patterns.NUMERIC.fullmatch(token) or _EXCEPTION.fullmatch(token):
+            return True
+        return bool(_API.fullmatch(token)) and self._words.issuperset(token.lower().split("."))
 
     def has_file(self, name: str) -> bool:
         """Whether it knows a library or a system's folder, in this release or another."""
@@ -36,9 +41,12 @@ class Public:
 
 
 def public_words(kb: KnowledgeBase) -> Public:
+    return words_of(kb.entries(), [kb.rows(name) for name in kb.table_names()])
+
+
+def words_of(entries: Iterable[Entry], *more: Any) -> Public:
     """An entry's examples are left out, since they have the names of someone's model."""
-    entries = [entry._replace(examples=(), near_misses=()) for entry in kb.entries()]
-    return Public(_strings([entries, [kb.rows(name) for name in kb.table_names()]]))
+    return Public(_strings([[entry._replace(examples=(), near_misses=()) for entry in entries], more]))
 
 
 def _unversioned(name: str) -> str:

@@ -33,6 +33,14 @@ class Redactor:
         if len(real) >= _SHORTEST and not is_everyday and not _MARK.search(real):
             self._known.setdefault(real, kind)
 
+    def hide_everyday(self, name: str) -> None:
+        """A name that is known to be one, though it is an everyday word or a short one."""
+        self._known.setdefault(name, "name")
+
+    def allow_code(self, code: str) -> None:
+        """A piece of TensorRT's own source, whose variables stay."""
+        self._public.add(" ".join(filter(_is_code, patterns.TOKEN.findall(code))))
+
     def hide_name(self, name: str) -> None:
         """A layer's name, which TensorRT may have joined from those of several nodes."""
         for part in patterns.JOINT.split(patterns.UNNAMED_LAYER.sub(" + ", name)):
@@ -47,6 +55,7 @@ class Redactor:
         for pattern in patterns.SECRETS:
             text = self._replace(pattern, text, "secret")
         text = patterns.ENVIRONMENT.sub(self._environment, text)
+        text = self._replace(patterns.WEIGHTS, text, "values")
         text = self._people_and_machines(text)
         if names:
             self._learn_names(text)
@@ -141,7 +150,7 @@ class Redactor:
 
     def _learn_names(self, text: str) -> None:
         for found in patterns.CODE.finditer(text):
-            self._public.add(" ".join(token for token in patterns.TOKEN.findall(found[0]) if _is_code(token)))
+            self.allow_code(found[0])
         for found in patterns.FOREIGN_NODE.finditer(text):
             self.hide_name(found["inside"])
         for pattern in patterns.NAME_PLACES:
@@ -166,12 +175,17 @@ class Redactor:
             *folder, file = _SEPARATOR.split(token)
             return self._done(self._folder("".join(folder)) + file)
         if _is_path(token):
-            return self._hidden("path", token)
+            return self._hidden("path", token) if names or not self._is_new_file(token) else token
         is_phrase = re.fullmatch(r"[A-Za-z]+(?:/[A-Za-z]+){1,2}", token) and all(
             word in self._public for word in token.split("/")
         )
         is_name = patterns.NAME_LIKE.search(token) if names else re.match(r"/.+/", token)
         return self._hidden("name", token) if is_name and not is_phrase else token
+
+    def _is_new_file(self, token: str) -> bool:
+        """A file that a remedy writes, under a name that is not made from one of the user's."""
+        named = patterns.FILE_NAME.fullmatch(token)
+        return bool(named and not _SEPARATOR.search(token) and named["stem"] not in self._aliases)
 
     def _shortened(self, token: str) -> str:
         """A long name of which a report shows the two ends."""

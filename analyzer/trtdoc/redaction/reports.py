@@ -7,9 +7,9 @@ from typing import Any
 from urllib.parse import quote_plus, unquote_plus
 
 from trtdoc.diagnosis.findings import TRACKER
-from trtdoc.diagnosis.report import Build, Report
+from trtdoc.diagnosis.report import Build, Finding, Report
 from trtdoc.knowledge.base import KnowledgeBase
-from trtdoc.redaction.public import Public, public_words
+from trtdoc.redaction.public import Public, public_words, words_of
 from trtdoc.redaction.redactor import Redactor
 
 # How each field of a report is treated, by its name. Any other field is taken for the log's own text.
@@ -22,40 +22,51 @@ _OUR_WORDS = {"summary", "settle", "myths", "remedies"}
 _COMMANDS = {"command", "argv"}
 
 # The fields of a finding that hold a name, a file, a release, or TensorRT's own code.
-_NAMES = ("node", "layer", "tensor", "name", "input", "inputs", "outputs", "op", "plugin", "needer")
+_NAMES = ("node", "layer", "tensor", "name", "input", "inputs", "outputs")
+_OPERATORS = ("op", "plugin")
 _FILES = ("path", "model", "engine")
-_CODE = ("function", "assertion", "condition", "class", "api")
+_CODE = ("function", "assertion", "condition", "check", "class", "api", "api_instead")
+_EVERY_MODELS = "input inputs output outputs data image images shape"
 
 
 def redacted(reports: list[Report], kb: KnowledgeBase) -> list[Report]:
     """Copies, in which one real name has one neutral name throughout."""
-    public = public_words(kb)
-    redactor = Redactor(public)
+    redactor = Redactor(public_words(kb))
+    ids = {one.id for report in reports for build in report.builds for one in build.findings if one.id}
+    needed = words_of(map(kb.entry, ids), _EVERY_MODELS)
     for report in reports:
         redactor.hide("path", report.path)
         for build in report.builds:
-            _learn(build, redactor, public)
+            _learn(build, redactor, needed)
     _neutral(reports, redactor, redactor.text)
     return list(_neutral(reports, redactor, redactor.text))
 
 
-def _learn(build: Build, redactor: Redactor, public: Public) -> None:
+def _learn(build: Build, redactor: Redactor, needed: Public) -> None:
     """What the diagnosis has told to be a name or a file needs no pattern to find it."""
     settings = build.settings
     names = [*settings.profile, *settings.layer_precisions, *settings.layer_output_types] if settings else []
-    names += [build.context.get("producer", ""), *(build.recorded.inputs if build.recorded else ())]
+    names += build.recorded.inputs if build.recorded else ()
+    for finding in build.findings:
+        redactor.allow_code(" ".join(_held(finding, _CODE)))
+        names += [*finding.names, *_held(finding, _NAMES)]
+        for operator in (*finding.operators, *_held(finding, _OPERATORS)):
+            redactor.hide_name(operator)
+        for path in _held(finding, _FILES):
+            redactor.hide("path", path)
     for path in (build.model, build.context.get("engine")):
         redactor.hide("path", path or "")
-    for finding in build.findings:
-        public.add(" ".join(str(finding.fields.get(key, "")) for key in _CODE))
-        names += [*finding.names, *finding.operators]
-        for key in _NAMES:
-            value = finding.fields.get(key, [])
-            names += value if isinstance(value, list) else [str(value)]
-        for key in _FILES:
-            redactor.hide("path", str(finding.fields.get(key, "")))
+    redactor.hide_name(build.context.get("producer", ""))
+    operators = {operator for finding in build.findings for operator in _held(finding, _OPERATORS)}
     for name in names:
         redactor.hide_name(name)
+        if name.isalpha() and name[1:] and name not in needed and name not in operators:
+            redactor.hide_everyday(name)
+
+
+def _held(finding: Finding, keys: tuple[str, ...]) -> list[str]:
+    values = [finding.fields.get(key, []) for key in keys]
+    return [str(item) for value in values for item in (value if isinstance(value, list) else [value])]
 
 
 def _neutral(value: Any, redactor: Redactor, redact: Callable[[str], str]) -> Any:

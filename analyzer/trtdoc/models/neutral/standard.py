@@ -35,9 +35,9 @@ class Standard:
         """Whether an attribute says how a standard operator works: its axes, strides or mode, or a default."""
         if not self.defines_attribute(node, attribute.name):
             return False
-        if node.op_type in _HOLD_DATA or node.domain == "ai.onnx.ml":
-            if not _SETTINGS_AMONG_DATA.fullmatch(attribute.name):
-                return False
+        holds_data = node.op_type in _HOLD_DATA or node.domain == "ai.onnx.ml"
+        if holds_data and not _SETTINGS_AMONG_DATA.fullmatch(attribute.name):
+            return False
         if attribute.type in (AttributeProto.STRING, AttributeProto.STRINGS):
             return all(self._is_mode(node, attribute.name, text) for text in (attribute.s, *attribute.strings))
         if attribute.type == AttributeProto.FLOAT:

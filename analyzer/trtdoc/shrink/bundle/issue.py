@@ -1,4 +1,4 @@
-"""The text to paste into an issue, under the headings of TensorRT's template, `.github/ISSUE_TEMPLATE/bug_report.md`."""
+"""The text to paste into an issue, under the headings of the TensorRT repository's `bug_report.md`."""
 
 import re
 from collections import Counter
