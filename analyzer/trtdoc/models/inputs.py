@@ -28,6 +28,7 @@ _DIVISORS = {("Div", 1), ("Mod", 1)}
 _CARRIERS = {"Cast", "Identity", "Reshape", "Squeeze", "Unsqueeze", "Flatten", "Transpose", "Expand", "Slice", "Gather"}
 _CARRIERS |= {"Split", "Floor", "Ceil", "Round"}
 _JOINERS = {"Concat", "Add", "Sub", "Mul", "Min", "Max"}
+_LEAST_VOCABULARY = 256
 
 VARIANTS = 5
 """Floats are normal, between 0 and 1, small, in the range of pixels, or a smooth wave. Only the first pads masks."""
@@ -58,6 +59,21 @@ def seeded_inputs(model: Path, shapes: Shapes, seed: int = 0, variant: int = 0) 
             drawn = _draw(rng, dtype, sizes[value.name], uses, limit, variant)
         feeds[value.name] = np.asarray(drawn).astype(dtype)
     return feeds
+
+
+def vocabularies(model: Path) -> dict[str, int]:
+    """The inputs that are tokens, each with the number of rows in the table that it indexes."""
+    wiring = wiring_of(model)
+    weights = {name: tuple(tensor.dims) for name, tensor in wiring.constants.items()}
+    found = {}
+    for value in outline(model).graph.input:
+        if value.name in weights or "pos" in value.name.lower() or "mask" in value.name.lower():
+            continue
+        dtype = onnx.helper.tensor_dtype_to_np_dtype(_tensor_type(value).elem_type)
+        rows = _index_limit(list(_uses(value.name, wiring.users)), weights, dtype)
+        if rows is not None and rows >= _LEAST_VOCABULARY:
+            found[value.name] = rows
+    return found
 
 
 def _tensor_type(value: onnx.ValueInfoProto) -> onnx.TypeProto.Tensor:
