@@ -52,13 +52,16 @@ def write_labelled(model: Path, target: Path) -> None:
 
 
 def write_inputs(subject: Subject, target: Path) -> None:
-    """The first inputs that an analysis runs, as a .npz file."""
+    """The first inputs that an analysis runs, as a .npz file of arrays named after the inputs."""
+    import numpy as np
+
     from trtdoc.models.precision.execution import Machine
     from trtdoc.models.precision.feeds import samples_for
     from trtdoc.models.precision.network import Network
-    from trtdoc.running.worker import arrays
 
-    arrays.save(target, samples_for(subject, Machine(Network(subject.models[-1]))).runs[0].feeds)
+    feeds = samples_for(subject, Machine(Network(subject.models[-1]))).runs[0].feeds
+    with target.open("wb") as file:
+        np.savez(file, **feeds)
 
 
 def fp16_error(original: Path, candidate: Path, inputs: Path) -> float:
