@@ -90,7 +90,10 @@ class _Site:
             count=len(self.entries),
             areas={area: areas[area] for area in sorted(areas, key=lambda area: names.area_name(area).lower())},
             tools=TOOLS,
-            diagnosis=self.diagnosis,
+            diagnosis={
+                path.partition("/")[2]: {"href": self.asset(path), "size": len(self.assets[path])}
+                for path in self.diagnosis
+            },
             releases=[release_key(release) for release in self.releases],
         )
 

@@ -1,135 +1,179 @@
-// The index page: its search box, its filters and its list of results.
+// The index page: it shows what the box and the filters ask for, and keeps them for Back and for a reload.
 "use strict";
 
 (() => {
-  const TYPED = 120; // characters up to which one line is searched for as words, too
-  const HELD = 200_000; // a longer log is not put in the box, which would take seconds to lay it out
-  const GUESSES = 3;
-  const ids = ["finder", "query", "status", "results", "browse", "clear"];
-  const [finder, query, status, results, browse, clear] = ids.map((id) => document.getElementById(id));
+  const ids = ["finder", "query", "status", "notice", "progress", "diagnosis", "results", "browse", "clear"];
+  const [finder, query, status, notice, progress, diagnosis, results, browse, clear] = ids.map((id) => document.getElementById(id));
   const filters = [...finder.querySelectorAll("select")];
-  const prompt = query.placeholder;
-  const byId = new Map(ENTRIES.map((entry) => [entry.id, entry]));
-  const entries = [...browse.querySelectorAll("li")].map((row) =>
-    Object.assign(byId.get(row.dataset.id), { row, title: row.firstChild.textContent, area: row.closest("section").id }),
-  );
-  const counted = (count) => `${count} ${count === 1 ? "entry" : "entries"}`;
-  let matcher, words, timer;
-  let held = "";
-  let last = { text: "", items: entries.map((entry) => ({ entry })) };
+  const explainer = typeof Explainer === "undefined" ? null : Explainer;
+  const STAGES = { loading: "Loading trtdoc, for the first log only…", starting: "Starting trtdoc…", reading: "Reading the log…" };
+  const choices = () => Object.fromEntries(filters.map((select) => [select.id, select.value]));
+  let timer, drawn;
+  let answer = null; // the diagnosis of the log in the box, and what it was `asked` with
+  let waiting = false; // Enter was pressed, and the result has not come yet
 
-  function find(text) {
-    if (!text.trim()) return entries.map((entry) => ({ entry }));
-    matcher ??= new Signatures.Matcher(entries);
-    words ??= new Words.Index(entries);
-    const { found, errors, explained, unknown } = Logs.read(text, matcher);
-    const typed = text.length <= TYPED && !text.trim().includes("\n");
-    const searched = typed ? words.search(text) : [];
-    const guessing = !explained && !searched.length;
-    const close = guessing ? words.closest(unknown.slice(0, 8)).slice(0, GUESSES) : [];
-    const partial = guessing && typed && !found.length && !close.length ? words.search(text, 1).slice(0, GUESSES) : [];
-    const matched = new Set(found.map(({ entry }) => entry));
-    const more = (list, guess) => list.filter((entry) => !matched.has(entry)).map((entry) => ({ entry, guess }));
-    const items = found.map(({ entry, line }) => ({ entry, line: typed ? null : line }));
-    // A guess at an error stands below the errors that match, and above the log's warnings.
-    items.splice(errors, 0, ...more(close, "Its wording is close to an error of yours."));
-    return [...items, ...more(searched), ...more(partial, "It has all but one of your words.")];
+  function say(element, text) {
+    if (element.textContent !== text) element.textContent = text;
   }
 
-  // An entry that names no tool or release is not ruled out by one, but those that name it come first.
-  function narrow(items, { area, severity, tool, release }, ordered) {
-    const hasTool = (entry) => entry.tools?.includes(tool);
-    const hasRelease = (entry) => entry.releases?.split(" ").includes(release);
-    const kept = items.filter(
-      ({ entry }) =>
-        (!area || entry.area === area) &&
-        (!severity || entry.severity === severity) &&
-        (!tool || !entry.tools || hasTool(entry)) &&
-        (!release || !entry.ranged || hasRelease(entry)),
-    );
-    if (ordered || !(tool || release)) return { kept, remark: "" };
-    const names = ({ entry }) => Boolean(hasTool(entry)) * 2 + Boolean(hasRelease(entry));
-    const what = [tool && "tool", release && "release"].filter(Boolean).join(" or ");
-    const own = kept.filter(names).length;
-    const remark = own ? `, first the ${own} about this ${what}. The rest are not limited to one` : `, none of them limited to a ${what}`;
-    return { kept: kept.sort((a, b) => names(b) - names(a)), remark };
+  function warn(text) {
+    say(notice, text);
+    notice.hidden = !text;
   }
 
-  function rowFor({ entry, line, guess }) {
-    const row = entry.row.cloneNode(true);
-    if (line || guess) {
-      const why = row.appendChild(document.createElement("p"));
-      const label = why.appendChild(document.createElement("b"));
-      why.className = guess ? "why guess" : "why";
-      label.textContent = guess ? "Not a match." : `Line ${line.number}`;
-      why.append(" ", guess ?? line.text.slice(0, 400));
+  function save() {
+    const log = Box.log();
+    const address = new URL(location.href);
+    for (const [key, value] of Object.entries({ q: Box.words().trim(), ...choices() })) {
+      if (value) address.searchParams.set(key, value);
+      else address.searchParams.delete(key);
     }
-    return row;
+    Memory.save(address, log && { log: { ...log, blob: null }, answer });
   }
 
-  let drawn = {};
+  function restore() {
+    const given = new URLSearchParams(location.search);
+    const reader = Reader.chosen();
+    for (const select of filters) {
+      select.value = reader[select.id] ?? given.get(select.id) ?? "";
+      select.value ||= "";
+    }
+    Box.set(history.state?.log ?? null, given.get("q") ?? "");
+    answer = history.state?.answer ?? null;
+    drawn = { log: Box.log() };
+  }
+
+  async function contentOf(log) {
+    if (!log.key) return new Blob([log.text]);
+    log.blob ??= await Memory.recall(log.key);
+    if (!log.blob) throw new Error("The browser has not kept this log. Paste it again.");
+    // A folder, or a file that has gone, is found out only by reading.
+    await log.blob.slice(0, 1).arrayBuffer().catch(() => Promise.reject(new Error(`${log.name} cannot be read as a file.`)));
+    return log.blob;
+  }
+
+  function showProgress({ stage, done, total }) {
+    say(status, STAGES[stage]);
+    progress.hidden = false;
+    if (total) progress.value = done / total;
+    else progress.removeAttribute("value");
+  }
+
+  async function findEntries(log, chosen, isCurrent) {
+    const text = log.text ?? (await (await contentOf(log)).text());
+    if (!isCurrent()) return;
+    if (/[\x01-\x06]/.test(text.slice(0, 2000))) throw new Error(`${log.name ?? "This"} is not plain text, which is all that the finder reads.`);
+    say(status, Finder.show(text, chosen));
+  }
+
+  async function diagnose(log, chosen, isCurrent) {
+    const { tool, release } = chosen;
+    const asked = JSON.stringify([tool, release, explainer.version]);
+    // One short line may as well be words to search for, and those need no waiting.
+    const summary = log.text && Finder.isShort(log.text) ? Finder.show(log.text, chosen) : null;
+    if (answer?.asked !== asked) {
+      const blob = await contentOf(log);
+      if (!isCurrent()) return;
+      try {
+        answer = { ...(await explainer.ask({ blob, name: log.name ?? "-", tool, release }, showProgress)), asked };
+      } catch (error) {
+        progress.hidden = true;
+        warn(`The diagnosis could not run (${error.message}), so this is only a search of the entries. Paste again to retry.`);
+        return findEntries(log, chosen, isCurrent);
+      }
+      save();
+    }
+    progress.hidden = true;
+    if (answer.known) Finder.hide();
+    Diagnosis.draw(diagnosis, answer, chosen);
+    diagnosis.hidden = false;
+    const options = [tool && `--tool ${tool}`, release && `--tensorrt ${release}`].filter(Boolean);
+    say(status, `What ${["trtdoc explain", ...options].join(" ")} says of ${log.name ?? "this log"}:`);
+    if (summary && !answer.known && results.firstChild) diagnosis.append(Object.assign(document.createElement("p"), { textContent: `As words to search for: ${summary}` }));
+  }
+
+  async function showLog(log, chosen) {
+    const mine = drawn;
+    const isCurrent = () => drawn === mine;
+    if (log.others) warn(`One file is read at a time, and this is the first of ${log.others + 1}.`);
+    else if (explainer && !explainer.usable) warn("Opened from a file, this page can only search the entries. Served over HTTP, it gives the whole diagnosis.");
+    try {
+      await (explainer?.usable ? diagnose : findEntries)(log, chosen, isCurrent);
+    } catch (error) {
+      if (isCurrent()) say(status, error.message);
+    }
+    if (!isCurrent()) return;
+    drawn.pending = false;
+    if (waiting && document.activeElement === query) goToResult();
+  }
 
   function update() {
     clearTimeout(timer);
-    const text = held || query.value;
-    const chosen = Object.fromEntries(filters.map((select) => [select.id, select.value]));
+    const [log, words, chosen] = [Box.log(), Box.words(), choices()];
     // Drawing the same results again would take the keyboard's focus from one of them.
-    const choice = JSON.stringify(chosen);
-    if (text === drawn.text && choice === drawn.choice) return;
-    drawn = { text, choice };
-    const filtered = filters.some((select) => select.value);
-    const active = Boolean(text.trim()) || filtered;
-    if (text !== last.text) last = { text, items: find(text) };
-    const { kept, remark } = narrow(last.items, chosen, text.trim());
-    const hidden = text.trim() ? last.items.length - kept.length : 0;
-    const sure = kept.filter(({ guess }) => !guess);
-    let summary = sure.length ? `${counted(sure.length)}${remark}` : "No entry matches";
-    if (sure[1] && sure[0].line) summary += " in this log, the likeliest cause first";
-    if (hidden) summary += `. The filters hide ${hidden}`;
-    else if (!kept.length && !filtered) summary += ". Try fewer words, or paste the whole log";
-    status.textContent = active ? `${summary}.` : "";
-    results.replaceChildren(...(active ? kept.map(rowFor) : []));
-    results.hidden = clear.hidden = !active;
-    browse.hidden = active;
+    const search = JSON.stringify([words, chosen]);
+    if (log === drawn.log && search === drawn.search) return;
+    if (log !== drawn.log) answer = null;
+    drawn = { log, search, pending: Boolean(log) };
+    waiting = false;
+    save();
+    explainer?.cancel();
+    Finder.hide();
+    say(status, "");
+    warn("");
+    diagnosis.hidden = progress.hidden = true;
+    diagnosis.replaceChildren();
+    const asking = Boolean(log || words.trim() || chosen.area || chosen.severity);
+    // An entry's link to its area carries the reader's tool and release, and must still arrive at that area.
+    browse.hidden = asking || Boolean((chosen.tool || chosen.release) && !location.hash.startsWith("#area-"));
+    clear.hidden = !asking && !Object.values(chosen).some(Boolean);
+    if (log) showLog(log, chosen);
+    else if (browse.hidden) say(status, Finder.show(words, chosen));
   }
 
-  function hold(log) {
-    held = log;
-    query.placeholder = log ? `A pasted log of ${log.split("\n").length} lines. Type to search again.` : prompt;
+  function goToResult() {
+    waiting = drawn.pending;
+    if (waiting) return;
+    const link = diagnosis.querySelector("h3 a") ?? results.querySelector("a");
+    if (!diagnosis.hidden) status.scrollIntoView();
+    (link ?? diagnosis).focus();
   }
 
-  query.addEventListener("input", () => {
-    hold("");
+  Box.watch((pause) => {
     clearTimeout(timer);
-    timer = setTimeout(update, 40);
-  });
-  query.addEventListener("paste", (event) => {
-    const log = event.clipboardData.getData("text");
-    if (log.length < HELD) return;
-    event.preventDefault();
-    query.value = "";
-    hold(log);
-    update();
+    if (pause) timer = setTimeout(update, pause);
+    else update();
   });
   query.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing || query.value.includes("\n")) return;
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
     update();
-    results.querySelector("a")?.focus();
+    goToResult();
   });
   document.addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("textarea, select")) return;
     event.preventDefault();
     query.focus();
   });
-  for (const select of filters) select.addEventListener("change", update);
-  clear.addEventListener("click", () => {
-    for (const control of [query, ...filters]) control.value = "";
-    hold("");
+
+  function chooseAgain() {
+    Reader.remember(choices());
+    Reader.carry(choices());
+    if (location.hash) Memory.save(location.pathname + location.search, history.state);
     update();
+  }
+
+  for (const select of filters) select.addEventListener("change", chooseAgain);
+  clear.addEventListener("click", () => {
+    for (const select of filters) select.value = "";
+    Box.set(null);
+    chooseAgain();
     query.focus();
   });
-  // On the way back from an entry, the browser has put the search back in the box.
-  window.addEventListener("pageshow", () => setTimeout(update));
+  // A link within the page makes an entry in the history that has no state.
+  window.addEventListener("hashchange", save);
+  restore();
+  Reader.carry(choices());
   finder.hidden = false;
+  update();
 })();

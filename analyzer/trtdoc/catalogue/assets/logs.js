@@ -1,4 +1,4 @@
-// Finds the entries in a pasted log, and puts the likeliest cause first.
+// Finds the entries in a pasted log, the errors first.
 "use strict";
 
 const Logs = (() => {
@@ -12,6 +12,7 @@ const Logs = (() => {
   const WHAT = /^.*?what\(\): */;
   const STATUS = /^.{0,200}?\[\d{1,3}\] +/;
   const STATED = /Error Code|Error\[\d+\]|In function |\w(Error|Exception): /;
+  const VERDICT = /&&&& (PASSED|FAILED) |\] (PASSED|FAILED) \| /;
   const [CAUSE, CAUSE_AS_NOTICE, FOLLOW_ON, CATCH_ALL, CLOSING, WARNING, HARMLESS, LOOK_ALIKE] = Array(8).keys();
 
   // The innermost logger's level counts, but a word in the message itself does not.
@@ -72,7 +73,8 @@ const Logs = (() => {
   }
 
   // Gives the entries `found`, each with its line; how many of them, at the front, are `errors`; whether one of
-  // those says why (`explained`); and the `unknown` error lines, which no specific entry has.
+  // those says why (`explained`); the `unknown` error lines, which no specific entry has; and whether the tool's
+  // own last line says that the build `passed`.
   function read(log, matcher) {
     const known = new Map();
     const match = (message) => known.get(message) ?? known.set(message, matcher.hits(message)).get(message);
@@ -99,8 +101,11 @@ const Logs = (() => {
     }
     found.sort((a, b) => a.tier - b.tier || a.line.number - b.line.number);
     const stated = unknown.filter((line) => line.level === "error" || STATED.test(line.text));
+    const verdicts = lines.filter((line) => VERDICT.test(line.text));
+    const isPass = (line) => line.text.includes(" PASSED ");
     return {
       found,
+      passed: verdicts.length > 0 && verdicts.every(isPass) && found.every(({ tier, line }) => tier >= WARNING || line.number < verdicts.at(-1).number),
       errors: found.filter(({ tier }) => tier < WARNING).length,
       explained: found.some(({ tier }) => tier <= FOLLOW_ON),
       unknown: (stated.length || lines.length > WRAPS ? stated : unknown).map((line) => line.text),

@@ -1,0 +1,74 @@
+// Asks the worker about a log. Only the newest question is answered.
+"use strict";
+
+const Explainer = (() => {
+  const PATIENCE = 1500; // milliseconds for which a question waits for an older one, before the worker is started anew
+  const files = JSON.parse(document.currentScript.dataset.files);
+  for (const file of Object.values(files)) file.href = new URL(file.href, location.href).href;
+  let worker, ready, timer, progress;
+  let wanted; // the question that the page waits for
+  let running; // the question that the worker is on
+
+  function start() {
+    // A worker that is made from a blob is bound by the page's security policy. One from a file is not.
+    const script = new Blob([`import ${JSON.stringify(files["worker.js"].href)};`], { type: "text/javascript" });
+    worker = new Worker(URL.createObjectURL(script), { type: "module" });
+    worker.onmessage = ({ data }) => receive(data);
+    worker.onerror = (event) => receive({ failed: event.message || "worker.js could not be run" });
+    worker.postMessage({ files });
+    progress = { stage: "loading" };
+  }
+
+  function stop() {
+    if (worker) worker.onmessage = worker.onerror = null;
+    worker?.terminate();
+    worker = ready = running = null;
+  }
+
+  function advance() {
+    clearTimeout(timer);
+    if (!wanted) return;
+    if (!worker) start();
+    if (!ready) return wanted.onProgress(progress);
+    wanted.onProgress({ stage: "reading" });
+    if (running) {
+      timer = setTimeout(() => (stop(), advance()), PATIENCE);
+    } else {
+      running = wanted;
+      worker.postMessage(running.question);
+    }
+  }
+
+  function receive(message) {
+    const current = !running || running === wanted ? wanted : null;
+    if (message.stage) {
+      progress = message;
+      return current?.onProgress(message);
+    }
+    if ("failed" in message) stop();
+    else [ready, running] = [true, null];
+    if (current && !message.ready) {
+      wanted = null;
+      if (message.answer) current.resolve(message.answer);
+      else current.reject(new Error(message.failed));
+    }
+    advance();
+  }
+
+  // `question` is {blob, name, tool, release}. The promise of a question that a newer one replaces never settles.
+  function ask(question, onProgress) {
+    return new Promise((resolve, reject) => {
+      wanted = { question, onProgress, resolve, reject };
+      advance();
+    });
+  }
+
+  function cancel() {
+    wanted = null;
+    clearTimeout(timer);
+    if (running) timer = setTimeout(() => running && stop(), PATIENCE);
+  }
+
+  // `version` changes with trtdoc's code and knowledge. A page that is opened from a file may start no worker.
+  return { ask, cancel, version: files["trtdoc.zip"].href, usable: location.protocol !== "file:" };
+})();
