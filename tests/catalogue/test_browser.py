@@ -222,7 +222,7 @@ def test_it_works_under_a_sub_path_and_a_retired_id_redirects(browser, folder):
                 page.on("request", lambda request: requests.append(request.url))
                 page.fill("#query", JAMMED)
                 assert results(page) == ["press-jammed"]
-                assert [url for url in requests if not url.endswith("icon.svg")] == []
+                assert [url for url in requests if "icon.svg" not in url] == []
         finally:
             server.shutdown()
 

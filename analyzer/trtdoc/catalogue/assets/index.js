@@ -24,7 +24,8 @@
   function save() {
     const log = Box.log();
     const address = new URL(location.href);
-    for (const [key, value] of Object.entries({ q: Box.words().trim(), ...choices() })) {
+    const q = Finder.isShort(Box.words()) && Box.words().trim();
+    for (const [key, value] of Object.entries({ q, ...choices() })) {
       if (value) address.searchParams.set(key, value);
       else address.searchParams.delete(key);
     }
@@ -70,7 +71,7 @@
     const { tool, release } = chosen;
     const asked = JSON.stringify([tool, release, explainer.version]);
     // One short line may as well be words to search for, and those need no waiting.
-    const summary = log.text && Finder.isShort(log.text) ? Finder.show(log.text, chosen) : null;
+    const summary = log.text && Finder.isShort(log.text) ? Finder.show(log.text, { ...chosen, area: "", severity: "" }) : null;
     if (answer?.asked !== asked) {
       const blob = await contentOf(log);
       if (!isCurrent()) return;
@@ -78,6 +79,7 @@
         answer = { ...(await explainer.ask({ blob, name: log.name ?? "-", tool, release }, showProgress)), asked };
       } catch (error) {
         progress.hidden = true;
+        finder.classList.remove("diagnosing");
         warn(`The diagnosis could not run (${error.message}), so this is only a search of the entries. Paste again to retry.`);
         return findEntries(log, chosen, isCurrent);
       }
@@ -89,7 +91,9 @@
     diagnosis.hidden = false;
     const options = [tool && `--tool ${tool}`, release && `--tensorrt ${release}`].filter(Boolean);
     say(status, `What ${["trtdoc explain", ...options].join(" ")} says of ${log.name ?? "this log"}:`);
-    if (summary && !answer.known && results.firstChild) diagnosis.append(Object.assign(document.createElement("p"), { textContent: `As words to search for: ${summary}` }));
+    if (summary && results.firstChild) {
+      diagnosis.appendChild(document.createElement("p")).textContent = `As words to search for: ${summary}`;
+    }
   }
 
   async function showLog(log, chosen) {
@@ -127,6 +131,7 @@
     // An entry's link to its area carries the reader's tool and release, and must still arrive at that area.
     browse.hidden = asking || Boolean((chosen.tool || chosen.release) && !location.hash.startsWith("#area-"));
     clear.hidden = !asking && !Object.values(chosen).some(Boolean);
+    finder.classList.toggle("diagnosing", Boolean(log && explainer?.usable));
     if (log) showLog(log, chosen);
     else if (browse.hidden) say(status, Finder.show(words, chosen));
   }
@@ -156,18 +161,20 @@
     query.focus();
   });
 
-  function chooseAgain() {
-    Reader.remember(choices());
-    Reader.carry(choices());
+  function chooseAgain({ target }) {
+    if (!target.closest(".entries")) {
+      Reader.remember(choices());
+      Reader.carry(choices());
+    }
     if (location.hash) Memory.save(location.pathname + location.search, history.state);
     update();
   }
 
   for (const select of filters) select.addEventListener("change", chooseAgain);
-  clear.addEventListener("click", () => {
+  clear.addEventListener("click", (event) => {
     for (const select of filters) select.value = "";
     Box.set(null);
-    chooseAgain();
+    chooseAgain(event);
     query.focus();
   });
   // A link within the page makes an entry in the history that has no state.

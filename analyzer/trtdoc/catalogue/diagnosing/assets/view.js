@@ -82,7 +82,10 @@ const Diagnosis = (() => {
     const reader = { ...chosen, ...choice };
     if (remarks.length) rows(add(section, "div", "finding"), remarks, reader);
     for (const one of findings) finding(section, one, reader);
-    if (steps.length) rows(add(section, "div", "steps"), steps, reader);
+    if (!steps.length) return;
+    const footer = add(section, "div", "steps");
+    if (steps.some(({ kind }) => kind === "paste")) add(footer, "div", "where", "With trtdoc installed");
+    rows(footer, steps, reader);
   }
 
   // `chosen` is the reader's tool, release and platform, which the links carry where the log shows none.
@@ -97,7 +100,7 @@ const Diagnosis = (() => {
     if (answer.all) {
       const label = add(more, "label");
       const all = Object.assign(add(label, "input"), { type: "checkbox" });
-      label.append(" Show follow-on errors, warnings and every remedy");
+      label.append(" Show follow-on errors, warnings and every remedy (--all)");
       all.addEventListener("change", () => show(all.checked ? answer.all : answer.builds));
     }
     const json = add(more, "details", "json");
