@@ -1,0 +1,124 @@
+"""Where a cut meets the rest of the model: what stands in for each value whose node is left out."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+
+from trtdoc.builds.settings import Profile
+from trtdoc.models.cutting.sketch import USUAL, Numbers, Role, Sketch, Value, shape_tensors
+
+_SHAPE_KINDS = (6, 7)
+"""INT32 and INT64, the only types of an input that sets a shape."""
+
+
+class Style(Enum):
+    OPEN = "open"
+    """Dimensions stay open, and only what never varies becomes a constant."""
+    FIXED = "fixed"
+    """Every dimension and size is that of the profile's most common shapes."""
+    FED = "fed"
+    """Every value becomes an input, for a failure over something that is not a constant."""
+
+
+@dataclass(frozen=True)
+class Port:
+    name: str
+    kind: int = 0
+    dims: tuple[int | str | None, ...] | None = None
+    """None to leave it as the model declares it."""
+
+
+@dataclass
+class Cut:
+    nodes: list[int]
+    inputs: list[Port] = field(default_factory=list)
+    outputs: list[Port] = field(default_factory=list)
+    literals: list[tuple[Port, Numbers]] = field(default_factory=list)
+    computed: list[Port] = field(default_factory=list)
+    """Constants that the writer works out from the weights."""
+    profile: Profile = field(default_factory=dict)
+
+
+def cut_of(sketch: Sketch, indices: Iterable[int], style: Style = Style.OPEN) -> Cut:
+    cut = Cut(sorted(sketch.with_helpers(indices, ())))
+    nodes = [sketch.nodes[index] for index in cut.nodes]
+    written = {name for node in nodes for name in node.writes}
+    read = dict.fromkeys(name for node in nodes for name in node.reads)
+    edge = _Edge(sketch, cut, style, shape_tensors(nodes))
+    for name in sketch.inputs:
+        if name in read:
+            edge.keep_input(name)
+    for name in read:
+        if name not in written and name in sketch.producer:
+            edge.replace(name, sketch.roles[sketch.producer[name]])
+    for node in nodes:
+        wanted = [name for name in node.writes if name in sketch.outputs or name in sketch.readers] or node.writes
+        cut.outputs += [edge.output(name) for name in wanted if name not in read or name in sketch.outputs]
+    return cut
+
+
+class _Edge:
+    def __init__(self, sketch: Sketch, cut: Cut, style: Style, sets_a_shape: set[str]) -> None:
+        self.sketch, self.cut, self.style, self.sets_a_shape = sketch, cut, style, sets_a_shape
+        self.dim_names: dict[tuple[int, ...], str] = {}
+        """By a dimension's sizes at all points. Those that are always equal get one name."""
+        for name, declared in sketch.inputs.items():
+            sizes = zip(*sketch.values[name].shapes, strict=True) if name in sketch.values else ()
+            self.dim_names |= {size: dim for size, dim in zip(sizes, declared, strict=False) if isinstance(dim, str)}
+
+    def keep_input(self, name: str) -> None:
+        value = self.sketch.values.get(name)
+        if self.style is Style.FIXED and value and not value.contents:
+            self.cut.inputs.append(_fixed(name, value))
+            return
+        self.cut.inputs.append(Port(name))
+        if name in self.sketch.profile:
+            self.cut.profile[name] = self.sketch.profile[name]
+
+    def replace(self, name: str, role: Role) -> None:
+        value = self.sketch.values[name]
+        if role == "constant" and self.style is not Style.FED:
+            self.cut.computed.append(_fixed(name, value))
+        elif value.contents and self._is_literal(name, value, role):
+            self.cut.literals.append((_fixed(name, value), value.contents[USUAL]))
+        elif self.style is Style.FIXED:
+            self.cut.inputs.append(_fixed(name, value))
+        else:
+            self._feed(name, value)
+
+    def _is_literal(self, name: str, value: Value, role: Role) -> bool:
+        if self.style is Style.FED:
+            return False
+        if name in self.sets_a_shape and (self.style is Style.FIXED or value.kind not in _SHAPE_KINDS):
+            return True
+        return role == "shape" and (self.style is Style.FIXED or len(set(value.contents or ())) == 1)
+
+    def _feed(self, name: str, value: Value) -> None:
+        axes = list(zip(*value.shapes, strict=True))
+        dims = tuple(sizes[0] if len(set(sizes)) == 1 else self._dim_name(sizes) for sizes in axes)
+        self.cut.inputs.append(Port(name, value.kind, dims))
+        if not self.sketch.needs_ranges:
+            return
+        if any(isinstance(dim, str) for dim in dims):
+            self.cut.profile[name] = _range_of(value.shapes)
+        elif name in self.sets_a_shape and value.contents and value.kind in _SHAPE_KINDS:
+            self.cut.profile[name] = _range_of(value.contents)
+
+    def _dim_name(self, sizes: tuple[int, ...]) -> str:
+        return self.dim_names.setdefault(sizes, f"open_size_{len(self.dim_names)}")
+
+    def output(self, name: str) -> Port:
+        value = self.sketch.values.get(name)
+        if value is None or (name in self.sketch.outputs and self.style is not Style.FIXED):
+            return Port(name)
+        return Port(name, value.kind, (None,) * len(value.shapes[0]))
+
+
+def _fixed(name: str, value: Value) -> Port:
+    return Port(name, value.kind, value.shapes[USUAL])
+
+
+def _range_of(points: Sequence[Numbers]) -> list[list[int]]:
+    """A size can fall as the model's inputs grow, but a profile's must not."""
+    corners = [list(map(int, sizes)) for sizes in zip(*points[:3], strict=True)]
+    return [[min(sizes) for sizes in corners], [sizes[USUAL] for sizes in corners], [max(sizes) for sizes in corners]]

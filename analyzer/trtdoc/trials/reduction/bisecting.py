@@ -1,0 +1,46 @@
+"""Finds the few items of many that a failure needs, in as few tests as the odds allow. It knows no model."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+
+class Ranking(NamedTuple):
+    items: list[int]
+    odds: list[float]
+    """For each count from 0 to all, how likely it is that just so many of the first items are needed."""
+
+
+Fails = Callable[[Sequence[int]], bool]
+Ranker = Callable[[list[int], list[int]], Ranking]
+"""Given the items that are known to be needed, puts the rest in order."""
+
+
+def needed_of(fails: Fails, given: Sequence[int], rest: Sequence[int], rank: Ranker) -> list[int]:
+    """`given`, and those of `rest` that the failure needs besides. All of them together must fail.
+
+    Each round finds the shortest start of the ranked items that fails. Its last item is needed, and what follows is not.
+    """
+    needed, rest = list(given), list(rest)
+    while rest:
+        ranking = rank(needed, rest)
+        count = _shortest_failing(fails, needed, ranking)
+        if count == 0:
+            break
+        *rest, last = ranking.items[:count]
+        needed.append(last)
+    return needed
+
+
+def _shortest_failing(fails: Fails, needed: list[int], ranking: Ranking) -> int:
+    """A bisection in which each test halves the odds, not the count."""
+    below = [0.0, *itertools.accumulate(ranking.odds)]
+    low, high = 0 if ranking.odds[0] else 1, len(ranking.items)
+    while low < high:
+        half = (below[low] + below[high + 1]) / 2
+        count = min(range(low, high), key=lambda count: abs(below[count + 1] - half))
+        if fails([*needed, *ranking.items[:count]]):
+            high = count
+        else:
+            low = count + 1
+    return high

@@ -1,0 +1,112 @@
+"""Builds the cuts of one search, counts them against its limit, and keeps the smallest that fails."""
+
+import shutil
+import time
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from trtdoc.builds.settings import Profile
+from trtdoc.errors import TrtdocError
+from trtdoc.knowledge.base import KnowledgeBase
+from trtdoc.trials.context import TrialContext
+from trtdoc.trials.plan import Plan
+from trtdoc.trials.reduction.sameness import Judge
+from trtdoc.trials.trial import Trial, build, examine
+
+MODEL_NAME = "minimal.onnx"
+
+
+class OutOfBuilds(Exception):
+    pass
+
+
+@dataclass
+class Tried:
+    """One build of a cut, as the report lists it."""
+
+    nodes: int
+    outcome: Literal["same", "other", "passed"]
+    result: str
+    only_parsed: bool
+    seconds: float
+
+
+class Part(NamedTuple):
+    """A model that fails."""
+
+    trial: Trial
+    nodes: list[str]
+
+    @property
+    def model(self) -> Path:
+        return Path(self.trial.plan.settings.model or "")
+
+
+class Builds:
+    def __init__(
+        self,
+        whole: Part,
+        kb: KnowledgeBase,
+        context: TrialContext,
+        folder: Path,
+        limit: int,
+        told: Callable[[Tried], None] | None,
+    ) -> None:
+        self.whole, self.kb, self.context, self.folder, self.limit, self.told = whole, kb, context, folder, limit, told
+        self.best = whole
+        self.tried: list[Tried] = []
+        self.parse_only = False
+        self.in_use: set[Path] = set()
+        """Models that are still being cut, and so must stay."""
+
+    def fails(self, nodes: list[str], profile: Profile, write: Callable[[Path], None], judge: Judge) -> bool:
+        """Whether the model of these nodes, which `write` makes, fails as the judge wants."""
+        if len(self.tried) >= self.limit:
+            raise OutOfBuilds
+        start, model = time.monotonic(), self.folder / str(len(self.tried) + 1) / MODEL_NAME
+        model.parent.mkdir(parents=True, exist_ok=True)
+        self.context.phase(f"cutting out {len(nodes)} nodes")
+        try:
+            write(model)
+            plan = self._plan(model, profile, {*self.whole.nodes} - {*nodes})
+            trial = self.trial_of(plan, model.parent.with_suffix(".log"))
+        except TrtdocError as error:
+            self._record(Tried(len(nodes), "other", f"could not be made: {error}", False, 0), start)
+            return False
+        same = judge(trial)
+        if trial.built.engine:
+            trial.built.engine.unlink()
+        loser = model
+        if same and len(nodes) < len(self.best.nodes):
+            loser, self.best = self.best.model, Part(trial, nodes)
+        if loser != self.whole.model and loser not in self.in_use:
+            shutil.rmtree(loser.parent, ignore_errors=True)
+        self.record(trial, len(nodes), same, start)
+        return same
+
+    def trial_of(self, plan: Plan, log: Path) -> Trial:
+        # Its engine and script are named after the log, and must not be taken for another trial's in the same folder.
+        log = log.with_name(f"cut-{log.name}")
+        built = build(plan, log, self.context, parse_only=self.parse_only)
+        return Trial(plan, built, "parsed") if built.only_parsed else examine(plan, built, self.kb, self.context)
+
+    def record(self, trial: Trial, nodes: int, same: bool, start: float) -> None:
+        built = trial.built
+        outcome: Literal["other", "passed"] = "passed" if built.ok or built.only_parsed else "other"
+        only_parsed = built.only_parsed or not built.parsed
+        self._record(Tried(nodes, "same" if same else outcome, trial.result, only_parsed, 0), start)
+
+    def _record(self, tried: Tried, start: float) -> None:
+        self.tried.append(replace(tried, seconds=round(time.monotonic() - start, 3)))
+        if self.told:
+            self.told(self.tried[-1])
+
+    def _plan(self, model: Path, profile: Profile, gone: Collection[str]) -> Plan:
+        """The failed build's settings, without those of inputs and layers that the cut lacks."""
+        plan = self.whole.trial.plan
+        layers = {name: kind for name, kind in plan.settings.layer_precisions.items() if name not in gone}
+        after = replace(plan.settings, model=str(model), profile=profile, layer_precisions=layers)
+        settings = plan.builder.restated(plan.settings, after, self.context.facts(plan))
+        return Plan(settings, plan.runtime, plan.release, builder=plan.builder)

@@ -1,0 +1,59 @@
+"""The search inside the If, Loop, Scan and function nodes that a failure needs."""
+
+from collections.abc import Collection, Sequence
+from functools import partial
+from pathlib import Path
+
+from trtdoc.models.cutting import read_sketch, write_bypassed, write_opened
+from trtdoc.models.cutting.sketch import Node, Sketch
+from trtdoc.trials.reduction.bisecting import Ranking, needed_of
+from trtdoc.trials.reduction.building import Builds
+from trtdoc.trials.reduction.sameness import Judge
+
+
+def open_a_body(builds: Builds, sketch: Sketch, named: Collection[str], judge: Judge) -> bool:
+    """Whether a body also fails in the place of the node that holds it. That is then the best model."""
+    source = builds.best
+    bodies = [
+        (index, number, [inner.name for one in body for inner in one.with_inner()])
+        for index, node in enumerate(sketch.nodes)
+        for number, body in enumerate(node.bodies)
+    ]
+    with_named = [body for body in bodies if any(name in named for name in body[2])]
+    for index, number, names in with_named or bodies:
+        write = partial(builds.context.sandbox.call, write_opened, source.model, index=index, body=number)
+        if builds.fails([*sketch.names(range(index)), *names], source.trial.plan.settings.profile, write, judge):
+            return True
+    return False
+
+
+def thin_bodies(builds: Builds, sketch: Sketch, named: Collection[str], judge: Judge) -> None:
+    """Takes out of the subgraphs every node that gives a tensor like one that it reads, unless the failure needs it."""
+    source, sandbox = builds.best, builds.context.sandbox
+    profile = source.trial.plan.settings.profile
+    inner = [one for node in sketch.nodes for one in list(node.with_inner())[1:] if one.name not in named]
+    pairs = [(node.writes[0], stand_in) for node in inner if (stand_in := _stand_in(node, sketch))]
+    draft = builds.folder / "draft.onnx"
+
+    def fails(kept: Sequence[int]) -> bool:
+        stand_ins = dict(pair for number, pair in enumerate(pairs) if number not in kept)
+        sandbox.call(write_bypassed, source.model, draft, stand_ins)
+        left = sandbox.call(read_sketch, draft, profile)
+        names = left.names(range(len(left.nodes)))
+        return len(names) == len(source.nodes) or builds.fails(names, profile, partial(_move, draft), judge)
+
+    def in_order(needed: list[int], rest: list[int]) -> Ranking:
+        return Ranking(rest, [len(rest), *[1.0] * len(rest)])
+
+    needed_of(fails, [], range(len(pairs)), in_order)
+
+
+def _stand_in(node: Node, sketch: Sketch) -> str | None:
+    result = sketch.values.get(node.writes[0]) if len(node.writes) == 1 else None
+    alike = (name for name in node.reads if (one := sketch.values.get(name)) and result and (one.kind, one.shapes) == (result.kind, result.shapes))
+    return next(alike, None)
+
+
+def _move(draft: Path, target: Path) -> None:
+    for path in draft.parent.glob(f"{draft.name}*"):
+        path.rename(target if path == draft else target.with_name(path.name))
