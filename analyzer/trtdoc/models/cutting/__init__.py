@@ -25,6 +25,14 @@ def write_cut(source: Path, target: Path, cut: Cut) -> None:
     writing.save(writing.cut_from(read(source), cut, source.parent), source.parent, target)
 
 
+def write_copy(source: Path, target: Path) -> None:
+    """With its external weights."""
+    from trtdoc.models.cutting import writing
+    from trtdoc.models.editing.files import read
+
+    writing.save(read(source), source.parent, target)
+
+
 def write_opened(source: Path, target: Path, index: int, body: int) -> None:
     """The model up to the node at `index`, with one of that node's bodies in its place."""
     from trtdoc.models.cutting import bodies, writing

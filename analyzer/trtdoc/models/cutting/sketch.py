@@ -127,9 +127,10 @@ class Sketch:
                     pending.append(index)
         return found
 
-    def names(self, indices: Iterable[int]) -> list[str]:
-        """Of these nodes and of those inside them, in the file's order."""
-        return [node.name for index in sorted(indices) for node in self.nodes[index].with_inner()]
+    def with_inner(self, indices: Iterable[int] | None = None) -> list[Node]:
+        """These nodes, or all, and those inside them, in the file's order."""
+        nodes = self.nodes if indices is None else [self.nodes[index] for index in sorted(indices)]
+        return [inner for node in nodes for inner in node.with_inner()]
 
 
 def shape_tensors(nodes: Iterable[Node]) -> set[str]:

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from trtdoc.builds.settings import Profile
 from trtdoc.errors import TrtdocError
 from trtdoc.knowledge.base import KnowledgeBase
+from trtdoc.models.cutting.sketch import Node
 from trtdoc.trials.context import TrialContext
 from trtdoc.trials.plan import Plan
 from trtdoc.trials.reduction.sameness import Judge
@@ -26,18 +27,27 @@ class OutOfBuilds(Exception):
 class Tried:
     """One build of a cut, as the report lists it."""
 
-    nodes: int
+    nodes: int | None
+    """None for the whole model."""
     outcome: Literal["same", "other", "passed"]
     result: str
     only_parsed: bool
     seconds: float
 
 
+def tried_of(trial: Trial, nodes: int | None, same: bool, seconds: float) -> Tried:
+    built = trial.built
+    otherwise: Literal["other", "passed"] = "passed" if built.ok or built.only_parsed else "other"
+    only_parsed = built.only_parsed or not built.parsed
+    return Tried(nodes, "same" if same else otherwise, trial.result, only_parsed, round(seconds, 3))
+
+
 class Part(NamedTuple):
     """A model that fails."""
 
     trial: Trial
-    nodes: list[str]
+    nodes: list[Node]
+    """With those in subgraphs."""
 
     @property
     def model(self) -> Path:
@@ -61,19 +71,19 @@ class Builds:
         self.in_use: set[Path] = set()
         """Models that are still being cut, and so must stay."""
 
-    def fails(self, nodes: list[str], profile: Profile, write: Callable[[Path], None], judge: Judge) -> bool:
+    def fails(self, nodes: list[Node], profile: Profile, write: Callable[[Path], None], judge: Judge) -> bool:
         """Whether the model of these nodes, which `write` makes, fails as the judge wants."""
         if len(self.tried) >= self.limit:
             raise OutOfBuilds
-        start, model = time.monotonic(), self.folder / str(len(self.tried) + 1) / MODEL_NAME
+        start, model = time.monotonic(), self.folder / f"cut-{len(self.tried) + 1}" / MODEL_NAME
         model.parent.mkdir(parents=True, exist_ok=True)
         self.context.phase(f"cutting out {len(nodes)} nodes")
         try:
             write(model)
-            plan = self._plan(model, profile, {*self.whole.nodes} - {*nodes})
+            plan = self._plan(model, profile, {one.name for one in self.whole.nodes} - {one.name for one in nodes})
             trial = self.trial_of(plan, model.parent.with_suffix(".log"))
         except TrtdocError as error:
-            self._record(Tried(len(nodes), "other", f"could not be made: {error}", False, 0), start)
+            self.record(Tried(len(nodes), "other", f"could not be made: {error}", False, 0))
             return False
         same = judge(trial)
         if trial.built.engine:
@@ -83,25 +93,17 @@ class Builds:
             loser, self.best = self.best.model, Part(trial, nodes)
         if loser != self.whole.model and loser not in self.in_use:
             shutil.rmtree(loser.parent, ignore_errors=True)
-        self.record(trial, len(nodes), same, start)
+        self.record(tried_of(trial, len(nodes), same, time.monotonic() - start))
         return same
 
     def trial_of(self, plan: Plan, log: Path) -> Trial:
-        # Its engine and script are named after the log, and must not be taken for another trial's in the same folder.
-        log = log.with_name(f"cut-{log.name}")
         built = build(plan, log, self.context, parse_only=self.parse_only)
         return Trial(plan, built, "parsed") if built.only_parsed else examine(plan, built, self.kb, self.context)
 
-    def record(self, trial: Trial, nodes: int, same: bool, start: float) -> None:
-        built = trial.built
-        outcome: Literal["other", "passed"] = "passed" if built.ok or built.only_parsed else "other"
-        only_parsed = built.only_parsed or not built.parsed
-        self._record(Tried(nodes, "same" if same else outcome, trial.result, only_parsed, 0), start)
-
-    def _record(self, tried: Tried, start: float) -> None:
-        self.tried.append(replace(tried, seconds=round(time.monotonic() - start, 3)))
+    def record(self, tried: Tried) -> None:
+        self.tried.append(tried)
         if self.told:
-            self.told(self.tried[-1])
+            self.told(tried)
 
     def _plan(self, model: Path, profile: Profile, gone: Collection[str]) -> Plan:
         """The failed build's settings, without those of inputs and layers that the cut lacks."""

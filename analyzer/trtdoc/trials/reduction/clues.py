@@ -82,12 +82,12 @@ def clues_in(errors: Sequence[Finding], names: Names) -> Clues:
     text = "\n".join(f"{finding.title}\n{finding.cause or ''}\n{finding.message}" for finding in errors)
     fused = names.fused(text)
     required = (names.in_fields(errors[0]) or names.of(errors[0])[:1]) if errors and not fused else []
-    operators = set(suspects(errors)["ops"]) | _operators_in(text, sketch.nodes)
+    operators = set(suspects(errors)["ops"]) | _operators_in(text, sketch.with_inner())
     return Clues(list(dict.fromkeys(names.index[name] for name in named)), required, fused, operators)
 
 
 def _operators_in(text: str, nodes: Sequence[Node]) -> set[str]:
     """Those with whose name a word begins, as `convolution_common.cpp` does with Conv."""
     words = {word.lower() for word in (*_WORD.findall(text), *re.findall(r"[A-Za-z]+", text))}
-    ops = {inner.op for node in nodes for inner in node.with_inner()} - _COMMON_WORDS
+    ops = {node.op for node in nodes} - _COMMON_WORDS
     return {op for op in ops if len(op) >= _SHORTEST_STEM and any(word.startswith(op.lower()) for word in words)}

@@ -15,14 +15,14 @@ def open_a_body(builds: Builds, sketch: Sketch, named: Collection[str], judge: J
     """Whether a body also fails in the place of the node that holds it. That is then the best model."""
     source = builds.best
     bodies = [
-        (index, number, [inner.name for one in body for inner in one.with_inner()])
+        (index, number, [inner for one in body for inner in one.with_inner()])
         for index, node in enumerate(sketch.nodes)
         for number, body in enumerate(node.bodies)
     ]
-    with_named = [body for body in bodies if any(name in named for name in body[2])]
-    for index, number, names in with_named or bodies:
+    with_named = [body for body in bodies if any(node.name in named for node in body[2])]
+    for index, number, inner in with_named or bodies:
         write = partial(builds.context.sandbox.call, write_opened, source.model, index=index, body=number)
-        if builds.fails([*sketch.names(range(index)), *names], source.trial.plan.settings.profile, write, judge):
+        if builds.fails([*sketch.with_inner(range(index)), *inner], source.trial.plan.settings.profile, write, judge):
             return True
     return False
 
@@ -38,9 +38,8 @@ def thin_bodies(builds: Builds, sketch: Sketch, named: Collection[str], judge: J
     def fails(kept: Sequence[int]) -> bool:
         stand_ins = dict(pair for number, pair in enumerate(pairs) if number not in kept)
         sandbox.call(write_bypassed, source.model, draft, stand_ins)
-        left = sandbox.call(read_sketch, draft, profile)
-        names = left.names(range(len(left.nodes)))
-        return len(names) == len(source.nodes) or builds.fails(names, profile, partial(_move, draft), judge)
+        left = sandbox.call(read_sketch, draft, profile).with_inner()
+        return left == source.nodes or builds.fails(left, profile, partial(_move, draft), judge)
 
     def in_order(needed: list[int], rest: list[int]) -> Ranking:
         return Ranking(rest, [len(rest), *[1.0] * len(rest)])

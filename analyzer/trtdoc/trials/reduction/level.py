@@ -66,7 +66,7 @@ class Level:
         cut = cut_of(self.sketch, nodes, style)
         if (key := repr(cut)) not in self._answers:
             self._answers[key] = self.builds.fails(
-                self.sketch.names(cut.nodes),
+                self.sketch.with_inner(cut.nodes),
                 cut.profile,
                 lambda target: self.builds.context.sandbox.call(write_cut, self.source.model, target, cut),
                 self.judge,

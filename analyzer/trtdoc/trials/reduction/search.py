@@ -16,7 +16,7 @@ from trtdoc.knowledge.base import KnowledgeBase
 from trtdoc.models.cutting import read_sketch
 from trtdoc.models.cutting.sketch import Sketch
 from trtdoc.trials.context import OutOfTime, TrialContext
-from trtdoc.trials.reduction.building import Builds, OutOfBuilds, Part, Tried
+from trtdoc.trials.reduction.building import Builds, OutOfBuilds, Part, Tried, tried_of
 from trtdoc.trials.reduction.clues import Clues, Names, clues_in
 from trtdoc.trials.reduction.inside import open_a_body, thin_bodies
 from trtdoc.trials.reduction.level import CopyPasses, Level
@@ -35,8 +35,13 @@ class Reduction:
     """Of the smallest model that fails: the given trial, if none is smaller."""
     nodes: list[str] = field(default_factory=list)
     """With those in subgraphs, by their names in the given model."""
+    operators: list[str] = field(default_factory=list)
+    """One for each of the nodes."""
     culprits: list[str] = field(default_factory=list)
-    """Of those, the ones that the log names, or else all that do not just make constants and sizes."""
+    """Of those, the ones that the log names, or else all that do not just make constants and sizes.
+
+    There are none if nothing points at them: the log gives no hint, and every cut has failed.
+    """
     whole: int = 0
     """How many nodes the given model has."""
     tried: list[Tried] = field(default_factory=list)
@@ -81,9 +86,9 @@ def reduce(
     except CopyPasses:
         stopped = "copy-passes" if search.builds.best is search.builds.whole else None
     builds = search.builds
-    return Reduction(
-        builds.best.trial, builds.best.nodes, search.culprits(), len(builds.whole.nodes), builds.tried, stopped
-    )
+    names, operators = [one.name for one in builds.best.nodes], [one.op for one in builds.best.nodes]
+    whole = len(builds.whole.nodes)
+    return Reduction(builds.best.trial, names, operators, search.culprits(), whole, builds.tried, stopped)
 
 
 class _Search:
@@ -92,21 +97,22 @@ class _Search:
         self.failed = builds.whole.trial
         self.named: set[str] = set()
         self.helpers: set[str] = set()
+        self.hinted_operators: set[str] = set()
 
     def run(self) -> None:
         builds = self.builds
         sketch = self._sketch(builds.whole)
-        builds.best = builds.whole = Part(self.failed, sketch.names(range(len(sketch.nodes))))
+        builds.best = builds.whole = Part(self.failed, sketch.with_inner())
         names = Names(sketch)
         clues = self._clues(names)
         judge = self.own_judge or self._judge(names, clues)
-        self.named = self._named_nodes(names)
+        self.named, self.hinted_operators = self._named_nodes(names), clues.operators
         builds.parse_only = self.own_judge is None and self._fails_in_parser(judge)
         while True:
             self.helpers |= {sketch.nodes[index].name for index in sketch.helpers}
             source = builds.best
             Level(builds, source, sketch, clues, judge).reduce()
-            if not any(node.bodies for node in sketch.nodes if node.name in builds.best.nodes):
+            if not any(node.bodies for node in builds.best.nodes):
                 return
             sketch = sketch if builds.best is source else self._sketch(builds.best)
             if not open_a_body(builds, sketch, self.named, judge):
@@ -132,8 +138,7 @@ class _Search:
         """The nodes that the root error names, or whose outputs it does."""
         roots = self.failed.findings[:1]
         given = set(self.starts or [name for root in roots for name in names.in_fields(root) or names.of(root)[:1]])
-        every = (inner for node in names.sketch.nodes for inner in node.with_inner())
-        return {node.name for node in every if given.intersection([node.name, *node.writes])}
+        return {node.name for node in names.sketch.with_inner() if given.intersection([node.name, *node.writes])}
 
     def _judge(self, names: Names, clues: Clues) -> Judge:
         """A cut can provoke the same message at another node, as its sizes and inputs are not quite the model's."""
@@ -155,11 +160,15 @@ class _Search:
             return not built.parsed
         builds.parse_only, start = True, time.monotonic()
         builds.folder.mkdir(parents=True, exist_ok=True)
-        trial = builds.trial_of(plan, builds.folder / "0.log")
-        builds.record(trial, len(builds.whole.nodes), judge(trial), start)
+        trial = builds.trial_of(plan, builds.folder / "cut-0.log")
+        builds.record(tried_of(trial, None, judge(trial), time.monotonic() - start))
         return judge(trial)
 
     def culprits(self) -> list[str]:
-        nodes = self.builds.best.nodes
-        named = [name for name in nodes if name in self.named]
-        return named or [name for name in nodes if name not in self.helpers] or nodes
+        nodes, tried = self.builds.best.nodes, self.builds.tried
+        if named := [node.name for node in nodes if node.name in self.named]:
+            return named
+        is_hinted = any(node.op in self.hinted_operators for node in nodes)
+        if not is_hinted and len(nodes) < len(self.builds.whole.nodes) and all(one.outcome == "same" for one in tried):
+            return []
+        return [node.name for node in nodes if node.name not in self.helpers]
