@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from trtdoc.api.running import run
     from trtdoc.diagnosis.report import Advice, Build, Finding
     from trtdoc.errors import TrtdocError
+    from trtdoc.shrink.calling import shrink
     from trtdoc.summary.calling import summary
     from trtdoc.summary.report import Summary
 
@@ -32,6 +33,7 @@ __all__ = [
     "logger",
     "record",
     "run",
+    "shrink",
     "summary",
 ]
 _HOMES = (
@@ -52,7 +54,7 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that the command line pays for none of it."""
     if name not in __all__:
         raise AttributeError(f"module 'trtdoc' has no attribute {name!r}")
-    if name == "summary":  # the package, which can be called
-        return importlib.import_module("trtdoc.summary")
+    if name in ("shrink", "summary"):  # the package, which can be called
+        return importlib.import_module(f"trtdoc.{name}")
     modules = (importlib.import_module(f"trtdoc.{home}") for home in _HOMES)
     return next(getattr(module, name) for module in modules if hasattr(module, name))

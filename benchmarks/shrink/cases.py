@@ -18,7 +18,7 @@ class Case(NamedTuple):
     message: str
     """Words of the error, which someone who read the log would have Polygraphy's check look for."""
     changes: tuple[Change, ...] = ()
-    profile: Profile = {}  # noqa: RUF012
+    profile: Profile = {}
 
 
 def rewritten(name: str, *ops: str, nodes: tuple[str, ...] = ()) -> Change:

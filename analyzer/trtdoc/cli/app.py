@@ -9,6 +9,7 @@ COMMANDS = (
     "explain",
     "run",
     "confirm",
+    "shrink",
     "check",
     "summary",
     "inspect",

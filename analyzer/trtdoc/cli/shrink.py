@@ -31,11 +31,22 @@ def shrink(
     calibration_cache: build.CalibrationCacheOption = None,
     plugin: build.PluginOption = None,
     python: Annotated[str | None, typer.Option(metavar="PATH", help="Build under this interpreter.")] = None,
-    out: Annotated[Path, typer.Option(help="The folder for the small model, its log and the reports.")] = Path("trtdoc-shrink"),
-    max_builds: Annotated[int, typer.Option("--max-builds", "--max-attempts", min=1, help="The most builds, with parses and the unchanged one.")] = 40,
+    out: Annotated[Path, typer.Option(help="The folder for the small model, its log and the reports.")] = Path(
+        "trtdoc-shrink"
+    ),
+    max_builds: Annotated[
+        int,
+        typer.Option(
+            "--max-builds", "--max-attempts", min=1, help="The most builds, with parses and the unchanged one."
+        ),
+    ] = 40,
     timeout: build.TimeoutOption = 1800,
-    max_time: Annotated[float | None, typer.Option(min=0, metavar="SECONDS", help="The time limit of the search.")] = None,
-    include_needed: Annotated[bool, typer.Option("--include-needed", help="Put the real values and names that the failure needs in the zip.")] = False,
+    max_time: Annotated[
+        float | None, typer.Option(min=0, metavar="SECONDS", help="The time limit of the search.")
+    ] = None,
+    include_needed: Annotated[
+        bool, typer.Option("--include-needed", help="Put the real values and names that the failure needs in the zip.")
+    ] = False,
     no_bundle: Annotated[bool, typer.Option("--no-bundle", help="Write no zip to send.")] = False,
     format: build.FormatOption = build.Format.text,
     kb: KbOption = None,
@@ -86,7 +97,10 @@ def shrink(
     if format == build.Format.json:
         print(json.dumps(result.to_dict(), indent=2))
     elif result.verdict != "cannot-run":
-        print("\n" * (bool(result.tried) and sys.stdout.isatty()) + shrunk_text(result, screen_width(), use_colour()), end="")
+        print(
+            "\n" * (bool(result.tried) and sys.stdout.isatty()) + shrunk_text(result, screen_width(), use_colour()),
+            end="",
+        )
     if result.verdict == "cannot-run":
         raise TrtdocError(f"cannot run: {result.reason}")
     raise typer.Exit(result.exit_code)

@@ -34,8 +34,8 @@ _STOPS = {
     "builds": "The search reached its limit of builds. Give it more with --max-builds.",
     "time": "The search reached its time limit. Give it more with --max-time.",
     "interrupted": "Interrupted.",
-    "copy-passes": "A copy of all the model's nodes does not fail in this way, so the fault is not in a node. It may be "
-    "in the file, in an input or weight that no node reads, or in an option that names a tensor.",
+    "copy-passes": "A copy of all the model's nodes does not fail in this way, so the fault is not in a node. It may "
+    "be in the file, in an input or weight that no node reads, or in an option that names a tensor.",
 }
 _ANY_PART = (
     "Every part that was tried fails, and the log names no node. The fault may be in the build's settings or the "

@@ -44,7 +44,9 @@ def opened(model: onnx.ModelProto, index: int, body: int) -> onnx.ModelProto:
 
 def _called(function: onnx.FunctionProto, call: onnx.NodeProto) -> onnx.GraphProto:
     """A function's body as a graph, with the attributes of one call."""
-    inputs, outputs = ([onnx.ValueInfoProto(name=name) for name in names] for names in (function.input, function.output))
+    inputs, outputs = (
+        [onnx.ValueInfoProto(name=name) for name in names] for names in (function.input, function.output)
+    )
     body = helper.make_graph(function.node, function.name, inputs, outputs)
     given = {attribute.name: attribute for attribute in (*function.attribute_proto, *call.attribute)}
     for node in (node for graph in all_graphs(body) for node in graph.node):

@@ -114,7 +114,9 @@ def _sizes_of(
     dims: Sequence[object] = [None] * count if is_shape else one.dims
     fixed = [dim if isinstance(dim, int) else summary.widths.get((one.name, axis)) for axis, dim in enumerate(dims)]
     if not corners or any(len(corner) != len(dims) for corner in corners):
-        corners = [[size or (1 if fills_open_sizes or not axis else _USUAL_LENGTH) for axis, size in enumerate(fixed)]] * 3
+        corners = [
+            [size or (1 if fills_open_sizes or not axis else _USUAL_LENGTH) for axis, size in enumerate(fixed)]
+        ] * 3
     return [*corners, [size or 2 * usual for size, usual in zip(fixed, corners[USUAL], strict=True)]]
 
 

@@ -52,7 +52,9 @@ def _add_constants(model: onnx.ModelProto, source: onnx.ModelProto, cut: Cut, fo
     graph, made_by = model.graph, producers(source)
     for port, numbers in cut.literals:
         array = np.array(numbers).astype(helper.tensor_dtype_to_np_dtype(port.kind))
-        graph.initializer.append(numpy_helper.from_array(array.reshape([int(n or 0) for n in port.dims or ()]), port.name))
+        graph.initializer.append(
+            numpy_helper.from_array(array.reshape([int(n or 0) for n in port.dims or ()]), port.name)
+        )
     for port in cut.computed:
         if weight := _computed(source, made_by, port, folder):
             graph.initializer.append(weight)

@@ -19,7 +19,7 @@ Ranker = Callable[[list[int], list[int]], Ranking]
 def needed_of(fails: Fails, given: Sequence[int], rest: Sequence[int], rank: Ranker) -> list[int]:
     """`given`, and those of `rest` that the failure needs besides. All of them together must fail.
 
-    Each round finds the shortest start of the ranked items that fails. Its last item is needed, and what follows is not.
+    Each round finds the shortest start of the ranked items that fails. Its last item is needed, and no later one.
     """
     needed, rest = list(given), list(rest)
     while rest:

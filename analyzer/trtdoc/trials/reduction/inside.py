@@ -49,7 +49,11 @@ def thin_bodies(builds: Builds, sketch: Sketch, named: Collection[str], judge: J
 
 def _stand_in(node: Node, sketch: Sketch) -> str | None:
     result = sketch.values.get(node.writes[0]) if len(node.writes) == 1 else None
-    alike = (name for name in node.reads if (one := sketch.values.get(name)) and result and (one.kind, one.shapes) == (result.kind, result.shapes))
+    alike = (
+        name
+        for name in node.reads
+        if (one := sketch.values.get(name)) and result and (one.kind, one.shapes) == (result.kind, result.shapes)
+    )
     return next(alike, None)
 
 

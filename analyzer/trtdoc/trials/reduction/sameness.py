@@ -48,7 +48,9 @@ def alike(one: Finding, other: Finding) -> bool:
         return False
     if _PLACE.findall(one.message) != _PLACE.findall(other.message):
         return False
-    told = [[_words(str(finding.fields.get(name, "")), finding) for name in _TELLING_FIELDS] for finding in (one, other)]
+    told = [
+        [_words(str(finding.fields.get(name, "")), finding) for name in _TELLING_FIELDS] for finding in (one, other)
+    ]
     if told[0] != told[1]:
         return False
     if one.id and not one.generic:
