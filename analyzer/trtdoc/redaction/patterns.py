@@ -2,7 +2,7 @@
 
 import re
 
-_LETTER = r"[\w~+%$@…]"
+_LETTER = r"[\w~+%@…]"
 _PART = rf"{_LETTER}(?:[.\-]{{0,2}}{_LETTER})*"
 TOKEN = re.compile(
     rf"(?:(?<!\w)[A-Za-z]:(?=[\\/])|(?<![\w.])\.{{1,2}}(?=[\\/]))?[\\/]*{_PART}(?:[\\/][\\/.\-]*{_PART})*"
@@ -11,7 +11,7 @@ TOKEN = re.compile(
 
 NUMERIC = re.compile(
     r"(?i)[\d\W_]+|0x[\da-f]+|[-+]?\d[\d.]*(?:e[-+]?\d+|[kmgt]i?b?|b|[mu]?s|d|f|u|l+|st|nd|rd|th)|-?\d+(?:x-?\d+)+"
-    r"|k?(?:u?int|b?float|fp|bf|tf|half|[fiu])\d\d?(?:_t)?|(?:sm|cu|cp|v|r)_?\d[\d.]*"
+    r"|k?(?:u?int|b?float|fp|bf|tf|half|[fiu])\d\d?(?:_t)?|(?:sm|cu|cp|v|r)_?\d[\d.]*|(?:lt\.)?so[.\d]+"
 )
 """Numbers, sizes, shapes, types and releases."""
 
@@ -36,10 +36,9 @@ WEIGHTS = re.compile(r"[{\[](?P<it>(?:-?\d+\.\d+(?:e[-+]?\d+)?,? +){2}[-+\d.e, ]
 """The compiler prints a constant's first values."""
 
 LOGIN = re.compile(r"(?<![\w.+-])(?P<user>[\w.+-]+)@(?!GLIBC|CXXABI)(?P<host>\w[\w-]*(?:\.\w[\w-]*)*)")
-USERS = (
-    re.compile(r"(?i)[\\/](?:home|users|media|scratch)[\\/]+(?P<it>[^\\/\s:\"']+)"),
-    re.compile(r"""(?i)\b(?:user(?:name)?|login|owner|author)["']? ?[=:] ?["']?(?P<it>[\w.-]*\w)"""),
-)
+PROMPT_FOLDER = re.compile(r"@[\w.-]+[ :](?P<it>\w[\w.-]*)(?=\]?[$#]| %)")
+HOME = re.compile(r"(?i)[\\/](?:home|users|media|scratch)[\\/]+(?P<it>[^\\/\s:\"']+)")
+USER = re.compile(r"""(?i)\b(?:user(?:name)?|login|owner|author)["']? ?[=:] ?["']?(?P<it>[\w.-]*\w)""")
 HOSTS = (
     re.compile(r"""(?i)\bhost(?:name)?["']? ?[=:] ?["']?(?P<it>[a-z][\w.-]*\w)"""),
     re.compile(
@@ -74,7 +73,7 @@ RELEASED = re.compile(r"(?i)lib|nv|cu|tensorrt|python|trtexec")
 SYSTEM_FOLDER = re.compile(r"/(?:usr|lib|lib64|opt|etc|dev|proc)/")
 PACKAGE_FILE = re.compile(r"(?P<folder>.*)(?P<inside>[\\/](?:site|dist)-packages[\\/]+(?P<package>[^\\/]+).*)")
 SOURCE_FILE = re.compile(r"\.(?:cpp|cc|cu|h|hpp)$")
-SOURCE_LINE = re.compile(r"::\w|:\w+:\d|:\d+(?!\d|:\d)| \(\d+\)")
+SOURCE_LINE = re.compile(r"::~?\w|:[A-Za-z_]\w*:\d|:\d+(?![\d\]]|:\d)| \(\d+\)")
 """After a source file, as TensorRT gives a place in its own code. A compiler, on the user's code, adds a column."""
 
 FOREIGN_NODE = re.compile(r"ForeignNode\[(?P<inside>[^{}\n]*?)(?:\]\}|\](?= |$)|$)")

@@ -134,9 +134,10 @@ class Redactor:
             has_port = re.match(r":\d", found.string[found.end() :])
             return found[0] if is_release and not has_port else self._hidden("address", found[0])
 
-        for found in patterns.USERS[0].finditer(text):
+        for found in patterns.HOME.finditer(text):
             self.hide("user", found["it"])
-        text = self._replace(patterns.USERS[1], patterns.LOGIN.sub(login, text), "user")
+        text = self._replace(patterns.PROMPT_FOLDER, text, "folder")
+        text = self._replace(patterns.USER, patterns.LOGIN.sub(login, text), "user")
         for pattern in patterns.HOSTS:
             text = pattern.sub(self._host, text)
         text = patterns.ADDRESSES.sub(lambda found: self._hidden("address", found[0]), text)
@@ -171,7 +172,8 @@ class Redactor:
         is_option = found.string[max(found.start() - 2, 0) : found.start()] == "--"
         if token in self._public or is_option or token.startswith("/_src/"):
             return self._done(token) if patterns.NAME_LIKE.search(token) else token
-        if patterns.SOURCE_FILE.search(token) and patterns.SOURCE_LINE.match(found.string, found.end()):
+        is_source = patterns.SOURCE_FILE.search(token) and patterns.SOURCE_LINE.match(found.string, found.end())
+        if is_source and not patterns.HOME.search(token):
             *folder, file = _SEPARATOR.split(token)
             return self._done(self._folder("".join(folder)) + file)
         if _is_path(token):
@@ -228,7 +230,7 @@ def _with(found: re.Match[str], neutral: str) -> str:
 def _is_path(token: str) -> bool:
     """Else it is a name, such as `/encoder/Conv_3`."""
     rooted = (
-        r"[A-Za-z]:|\\\\|[.~$]+[\\/]|/(?:home|Users|root|usr|lib|opt|mnt|media|tmp|var|srv|etc|work|data|scratch)\w*/"
+        r"[A-Za-z]:|\\\\|[.~]+[\\/]|/(?:home|Users|root|usr|lib|opt|mnt|media|tmp|var|srv|etc|work|data|scratch)\w*/"
     )
     return bool(re.match(rooted, token) or patterns.FILE_NAME.fullmatch(token))
 
