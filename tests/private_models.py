@@ -102,12 +102,12 @@ def quantized():
 
 def tables():
     """Data that is no floating-point tensor: a vocabulary, token numbers, and a linear model in attributes."""
-    text = f"""(string[2] zq_in) => (float[2,1] zq_out, float[4,2] zq_rows, string[2] zq_words) {{
+    text = """(string[2] zq_in) => (float[2,1] zq_out, float[4,2] zq_rows, string[2] zq_words) {
         zq_ids = ai.onnx.ml.LabelEncoder<keys_strings=["zq apple", "zq pear"], values_int64s=[564738, 102938],
             default_int64=0>(zq_in)
         zq_f = Cast<to=1>(zq_ids)  zq_axes = Constant<value_ints=[1]>()  zq_u = Unsqueeze(zq_f, zq_axes)
         zq_out = ai.onnx.ml.LinearRegressor<coefficients=[6.283145], intercepts=[4.669201]>(zq_u)
-        zq_rows = Gather(zq_table, zq_tokens)  zq_words = Identity(zq_text) }}"""
+        zq_rows = Gather(zq_table, zq_tokens)  zq_words = Identity(zq_text) }"""
     tokens, words = np.array([313, 271, 161, 141]), np.array(["zq one", "zq two"], object)
     return model_of(text, zq_table=(320, 2), zq_tokens=tokens, zq_text=words)
 

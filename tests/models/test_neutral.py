@@ -5,8 +5,8 @@ import onnx
 import onnxruntime
 import pytest
 from onnx import TensorProto, helper, numpy_helper
-from private_models import RUNNABLE, convolution, custom_operator, leaks, model_of, private_bytes, quantized, walk
 
+from private_models import RUNNABLE, convolution, custom_operator, leaks, model_of, private_bytes, quantized, walk
 from trtdoc.models.neutral import neutral_copy
 
 EVERY = (*RUNNABLE, custom_operator)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from support import log, report_of, run
 
 import trtdoc
+from support import log, report_of, run
 from trtdoc.output.formats import render
 from trtdoc.redaction.reports import redacted
 from trtdoc.vocabulary import FORMATS

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from private_models import contents_of, convolution, custom_operator, leaks, model_of, private_bytes, quantized
 
+from private_models import contents_of, convolution, custom_operator, leaks, model_of, private_bytes, quantized
 from trtdoc.builds.commands import read_command
 from trtdoc.builds.facts import facts_for
 from trtdoc.builds.settings import Settings
