@@ -4,7 +4,7 @@ import re
 import sqlite3
 from collections.abc import Callable, Container, Iterable
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from trtdoc.knowledge.model import Entry
 from trtdoc.knowledge.signature import Match, Text, fold, signature
@@ -14,6 +14,7 @@ SIMILAR = 58
 VERBOSE = "*verbose"
 """The word under which the signatures of verbose lines are indexed."""
 _REMEMBERED = 20_000
+_REMEMBERED_LENGTH = 500
 _BATCH = 500
 _DIGIT = re.compile(r"\d")
 
@@ -38,6 +39,9 @@ class Matcher:
         texts = db.execute("select text from anchors where word = ?", [VERBOSE])
         self._verbose = [(signature(text).literals[0].strip(), text) for (text,) in texts]
         self._signatures_under = lru_cache(256)(lambda words: {signature(row[1]) for row in self._rows(words)})
+        self._fuzzy = lru_cache(2048)(lambda *parts: self._reworded(Text(*parts)))
+        self.sieves: dict[tuple[str, ...], Any] = {}
+        """Where the reader keeps what it builds from the signatures, for the next log."""
         self.verbose_openings = tuple(opening for opening, _ in self._verbose)
         """How every verbose line that can change a diagnosis starts."""
 
@@ -109,6 +113,11 @@ class Matcher:
 
     def fuzzy(self, text: Text) -> Hit | None:
         """The one entry of which this is a rewording. Where two fit equally, that is no answer."""
+        if len(text.original) > _REMEMBERED_LENGTH:
+            return self._reworded(text)
+        return self._fuzzy(text.original, text.start, text.end)  # a tool prints the same lines in every log
+
+    def _reworded(self, text: Text) -> Hit | None:
         from trtdoc.knowledge.fuzzy import fuzzy_match
 
         best: dict[str, Hit] = {}

@@ -1,10 +1,12 @@
 """What whoever takes the events would want to see, so that the reader may pass over the rest."""
 
 from collections.abc import Container, Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 
 class Signatures(Protocol):
+    sieves: dict[tuple[str, ...], Any]
+
     def probes(self) -> list[str]: ...
 
     def matched(self, line: str) -> dict[str, str | None]: ...

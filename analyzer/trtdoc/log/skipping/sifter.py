@@ -1,8 +1,9 @@
 """Decides where sifting a block pays, since the sieve takes time to build and a pass to use."""
 
 from bisect import bisect_left
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
+from trtdoc.log.saved.chunks import CHUNK
 from trtdoc.log.skipping.interests import Interests
 
 if TYPE_CHECKING:
@@ -47,10 +48,17 @@ class Sifter:
     def _sift(self, interests: Interests, start: int) -> None:
         if self._sieve is None and (len(self._block) - start >= _WORTH_BUILDING or self._in_a_row > 3 * _TO_BUILD):
             try:
-                from trtdoc.log.skipping.sieve import Sieve
-
-                self._sieve = Sieve(interests, self._block)
+                self._sieve = self._built(interests)
             except (ImportError, AttributeError, TypeError, ValueError):
                 self._interests = None  # it reads patterns with Python's private parser, which a later one may change
         if self._sieve:
             self._kept, self._tried = self._sieve.kept(self._block), True
+
+    def _built(self, interests: Interests) -> "Sieve":
+        """A sieve is tuned to its log, but a log that ends in this block is better off with an earlier one's."""
+        from trtdoc.log.skipping.sieve import Sieve
+
+        earlier, key = interests.signatures.sieves, (*interests.words, *interests.patterns)
+        if key not in earlier or len(self._block) > CHUNK * 7 // 8:
+            earlier[key] = Sieve(interests, self._block)
+        return cast(Sieve, earlier[key])
