@@ -3,19 +3,21 @@
 import contextlib
 import json
 import os
-import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from trtdoc import paths
 from trtdoc.cache import cached_file
 from trtdoc.errors import TrtdocError
 from trtdoc.knowledge.matcher import Matcher
 from trtdoc.knowledge.model import Entry, Table, entry_from
+
+if TYPE_CHECKING:
+    from trtdoc.knowledge.search.index import Index
 
 
 class KnowledgeBase:
@@ -72,17 +74,16 @@ class KnowledgeBase:
     def rows(self, name: str) -> list[dict[str, Any]]:
         return self.table(name).rows
 
+    @cached_property
+    def index(self) -> "Index":
+        from trtdoc.knowledge.search.documents import documents, small_words
+        from trtdoc.knowledge.search.index import Index
+
+        return Index(documents(self.entries(), self.rows), small_words(self.rows))
+
     def search(self, words: str, limit: int = 10) -> list[Entry]:
-        """Full-text search for entries with all the words, or else with any. The words are never query syntax."""
-        terms = [f'"{word}"' for word in re.findall(r"[^\W_]+", words)[:64]]
-        query = (
-            "select id from entries_fts where entries_fts match ? "
-            "order by bm25(entries_fts, 4.0, 6.0, 5.0, 1.0, 1.0), id limit ?"
-        )
-        for joint in (" AND ", " OR ") if terms else ():
-            if rows := self.db.execute(query, [joint.join(terms), limit]).fetchall():
-                return [self.entry(row[0]) for row in rows]
-        return []
+        """The entries that fit some typed words, the best first. Slips of spelling are forgiven."""
+        return [self.entry(hit.id) for hit in self.index.search(words).hits[:limit]]
 
 
 def open_knowledge(folders: Sequence[Path] = ()) -> KnowledgeBase:

@@ -72,6 +72,7 @@ TABLES = {
         {"cap": _COUNT, "needs": _COUNT, "words": many(some_text), "outputs": many(some_text),
          "config": many(some_text)},
     ),
+    "common_failures": Columns({"entry": ID, "threads": _COUNT}),
     "companions": Columns(
         {"tool": one_of(*TOOLS), "name": some_text, "version": some_text, "tensorrt": _RELEASE},
         {"cuda": _COUNT, "source": text},
@@ -128,6 +129,10 @@ TABLES = {
         {"release": _NUMBER, "cuda": many(_COUNT)},
         {"cudnn": some_text, "driver": _COUNT, "pip": _PACKAGE, "pip_cuda": _COUNT, "python": _SPAN, "windows": flag,
          "offered": flag, "drops": some_text},
+    ),
+    "search_words": Columns(
+        {"typed": many(some_text)},
+        {"entries": many(ID), "names_of": many(_NAME), "means": many(_NAME), "ignored": flag},
     ),
     "serialization": Columns({"tag": _number_or_text, "release": some_text}, {"source": text}),
     "setting_values": Columns(
