@@ -1,10 +1,11 @@
 """Published models with their real weights, for `benchmarks/zoo/export.py --models`.
 
-Each job is real input, which the analysis never sees: `score.py` checks the chosen nodes on it.
+`score.py` checks the chosen nodes on inputs that the analysis never sees: tokenised sentences, or a made-up signal.
 """
 
 from pathlib import Path
 
+import numpy as np
 import torch
 import transformers
 from kit import Feeds, export, model
@@ -18,6 +19,7 @@ SENTENCES = [
      "cola sentence: The books is on the table.", "def add(a, b): return a + b  # 1, 2, 3 ... 100%",
      "Wo ist der Bahnhof?"],
 ]  # fmt: skip
+SENTENCES.append([" ".join(sentence for batch in SENTENCES for sentence in batch) * 2])
 TEXT_AXES = {name: {0: "batch", 1: "sequence"} for name in ("input_ids", "attention_mask")}
 
 
@@ -28,6 +30,8 @@ def text_model(path: Path, repository: str, network: torch.nn.Module) -> list[Fe
     job = [{name: batch[name] for name in TEXT_AXES} for batch in batches]
     network.config.use_cache = False
     export(network, path, job[0], TEXT_AXES)
+    for number, feeds in enumerate(job):
+        np.savez(path.with_name(f"real-{number}.npz"), **{name: tensor.numpy() for name, tensor in feeds.items()})
     return job
 
 

@@ -1,5 +1,6 @@
 """From a model to a finding: run it, survey it, search for the nodes to keep, and check the written copy."""
 
+import gc
 import math
 import time
 from collections.abc import Collection
@@ -7,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import onnx_ir as ir
+from google.protobuf.message import DecodeError
 
 from trtdoc.models import variation
 from trtdoc.models.precision.conversion import write
@@ -34,14 +36,15 @@ def analysis_of(
 ) -> Analysis:
     deadline = time.monotonic() + seconds
     try:
+        random = describe(subject.models[-1]).random  # first, so that two readings of the file are not held at once
         network = Network(subject.models[-1])
         network.candidates = [node for node in network.candidates if node.name not in held]
         machine = Machine(network)
         samples = samples_for(subject, machine)
         search = Search(machine, samples.runs, survey(machine, samples.runs, _RANGE), deadline)
-    except CannotRun as error:
+    except (CannotRun, OSError, DecodeError) as error:
         return Analysis("unknown", f"The effect of FP16 is unknown: {error}.", tolerance)
-    if reason := _why_untelling(subject, samples):
+    if reason := _why_untelling(random, samples):
         found = _described("unknown", search, set(), samples, tolerance)
         places = tuple(replace(place, harmful=True) for place in found.places if place.fault == "overflow")
         return replace(found, summary=f"The effect of FP16 is unknown: {reason}.", places=places)
@@ -52,12 +55,13 @@ def analysis_of(
     if copy and finding in ("harmless", "mended"):
         write(network, set(network.candidates) - keep, copy)
         del network, machine, search
+        gc.collect()  # the graph refers to itself, and holds the weights
         found = _with_copy(found, copy, as_declared(copy, samples.runs))
     return replace(found, summary=found.summary or _summary(found))
 
 
-def _why_untelling(subject: Subject, samples: Samples) -> str | None:
-    if describe(subject.models[-1]).random:
+def _why_untelling(random: bool, samples: Samples) -> str | None:
+    if random:
         return "the model draws random numbers, so no two runs can be compared"
     if not samples.telling:
         return "the outputs are zero, NaN or the same for every input that was tried, so they would show no error"
@@ -138,7 +142,9 @@ def _summary(found: Analysis) -> str:
 
 
 def _off(error: float) -> str:
-    return f"{100 * error:.{2 if error < 0.1 else 0}f}% from FP32's" if math.isfinite(error) else "not finite"
+    if not math.isfinite(error):
+        return "NaN, infinite or of another shape"
+    return f"{100 * error:.2g}% from FP32's" if error < 0.995 else "nothing like FP32's"
 
 
 def _count(nodes: int) -> str:

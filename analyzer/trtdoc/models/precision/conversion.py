@@ -145,6 +145,7 @@ def _as_one_list(
         inputs = list(node.inputs)
         if node in half:
             ir.serde.serialize_node_into(shown, node)
+            shown.name = ""  # the converter passes over a node that has the name of one of its own Casts
             pairs = zip(narrowed_inputs(node), inputs, strict=True)
             inputs = [value if narrow or (value and value.producer() in half) else None for narrow, value in pairs]
         shown.input[:] = [names.get(value, "") if value else "" for value in inputs]

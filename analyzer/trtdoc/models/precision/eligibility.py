@@ -17,7 +17,7 @@ _SIZES = {
 _SIZE_ARITHMETIC = {
     "Add", "Sub", "Mul", "Div", "Mod", "Neg", "Abs", "Pow", "Sqrt", "Reciprocal", "Floor", "Ceil", "Round", "Min",
     "Max", "Clip", "Cast", "CastLike", "Where", "Equal", "Less", "Greater", "ReduceMin", "ReduceMax", "ReduceProd",
-    "Concat", "Gather", "Slice", "Split", "Squeeze", "Unsqueeze", "Reshape", "Identity",
+    "Concat", "Gather", "Slice", "Split", "Squeeze", "Unsqueeze", "Reshape", "Identity", "Transpose", "Expand",
 }  # fmt: skip
 # ONNX allows FP16 here, but the numbers are coordinates or scales that must stay exact.
 _EXACT = {"Upsample", "RoiAlign", "Range", "QuantizeLinear", "DequantizeLinear"}
@@ -85,8 +85,10 @@ def _takes_fp16(node: ir.Node, model: ir.Model) -> bool:
 
 
 def _is_quantized(node: ir.Node) -> bool:
-    """A Cast between a DequantizeLinear and its reader would keep TensorRT from computing the two in 8 bits."""
-    return any(made_by(value, "DequantizeLinear") for value in node.inputs)
+    """Whether it belongs to an 8-bit product, whose sums are far beyond FP16, and which a Cast would split."""
+    casts = [cast for value in node.inputs if (cast := made_by(value, "Cast"))]
+    sources = (value for reader in (node, *casts) for value in reader.inputs)
+    return any(made_by(value, "DequantizeLinear", "MatMulInteger", "ConvInteger") for value in sources)
 
 
 def _size_arithmetic(nodes: list[ir.Node]) -> set[ir.Node]:

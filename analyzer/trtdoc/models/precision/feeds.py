@@ -4,11 +4,13 @@ import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from trtdoc.models import variation
 from trtdoc.models.inputs import VARIANTS, vocabularies
+from trtdoc.models.precision import tokens
 from trtdoc.models.precision.execution import Machine
 from trtdoc.models.profiles.probing import Point, ShapeProbe, corners, moved, size_of
 from trtdoc.models.reference import CannotRun
@@ -63,6 +65,8 @@ def _at_usual_size(probe: ShapeProbe, machine: Machine, points: list[Point]) -> 
                 problem = error
                 break
             if variation.differ(runs[0].expected, runs[1].expected) and _holds_numbers(runs):
+                if vocabularies(probe.model):
+                    runs += tokens.hardest(machine, runs, partial(_ordinary, probe, point, variant=variant))
                 return Samples(runs, True)
             found = found or Samples(runs, False)
         if found:
@@ -96,17 +100,7 @@ def _add_longest(found: Samples, probe: ShapeProbe, machine: Machine, longest: P
 
 
 def _ordinary(probe: ShapeProbe, point: Point, seed: int, variant: int) -> Arrays:
-    """Seeded inputs in which half of the tokens are frequent ones.
-
-    Vocabularies begin with special tokens, punctuation and common words, at which a transformer's activations are
-    largest. An even draw over the whole vocabulary would hardly ever meet them.
-    """
-    feeds, rng = probe.feeds(point, seed, variant), np.random.default_rng(seed)
-    for name, size in vocabularies(probe.model).items():
-        shape = feeds[name].shape
-        frequent = (size ** rng.random(shape)).astype(np.int64) - 1
-        feeds[name] = np.where(rng.random(shape) < 0.5, frequent, feeds[name]).astype(feeds[name].dtype)
-    return feeds
+    return tokens.ordinary(probe.feeds(point, seed, variant), vocabularies(probe.model), seed)
 
 
 def _few_rows(probe: ShapeProbe, point: Point, least: Point, rows: int) -> Point:

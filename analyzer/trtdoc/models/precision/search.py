@@ -18,6 +18,8 @@ from trtdoc.models.samples import Sample
 
 _CLEARLY_SUSPECT = 0.05
 _FEW_TINY = 0.1
+_SUMS = ("ReduceMean", "ReduceSum", "ReduceSumSquare")
+_BEFORE_ROOT = ("Add", "Div", "Mul", "Max", "Clip", "Cast")
 _DELICATE = ("Reduce", "Norm", "Softmax", "Pow", "Sqrt", "Exp", "CumSum")
 
 
@@ -70,7 +72,18 @@ class Search:
         self._drop([[node] for node in rest if self.readings[node].damage < 1], keep, goal)
         for node in (node for node in rest if self.readings[node].damage >= 1):
             self._drop([[node]], keep, goal)
-        return keep
+        whole = keep.union(*(self._up_to_root(node) for node in keep if node.op_type in _SUMS))
+        return whole if whole == keep or self.meets(goal, whole) else keep
+
+    def _up_to_root(self, node: ir.Node, steps: int = 3) -> set[ir.Node]:
+        """The nodes between a norm's sum of squares and its root. Squares grow too fast for any fixed headroom."""
+        found = set()
+        for reader in (reader for reader in node.successors() if reader in self.readings):
+            if reader.op_type == "Sqrt":
+                found.add(reader)
+            elif steps and reader.op_type in _BEFORE_ROOT and (rest := self._up_to_root(reader, steps - 1)):
+                found |= {reader, *rest}
+        return found
 
     def _enough(self, goal: Goal) -> set[ir.Node] | None:
         count = max(sum(score >= _CLEARLY_SUSPECT for score in self.scores.values()), 2)
