@@ -34,6 +34,8 @@ class Action(TypedDict, total=False):
     """True mends the profile. A search may also narrow it to its opt shapes, or give the one to use."""
     mixed_precision: bool
     """A copy of the model computes in FP16 wherever that is safe, in place of the FP16 flag."""
+    check_outputs: bool
+    """The build passed and its outputs are the failure, which `confirm --outputs` looks into."""
 
     # An entry cannot give the rest, which need the model or the machine.
     ops: list[str]
@@ -43,6 +45,10 @@ class Action(TypedDict, total=False):
     """Layers that are to compute in FP32, and to give their results in it."""
     keep_nodes: list[str]
     """The same for nodes of the model, whose layers are yet to be found."""
+    keep_suspects: bool
+    """Besides the nodes that must be in FP32, those that come near FP16's limits."""
+    widen_model: bool
+    """A copy of a model that is in FP16 computes in FP32 throughout."""
     declare_inputs: Literal["open", "pin"]
     python: str
     """Another interpreter to build under."""

@@ -42,7 +42,7 @@ def spell(action: Action, settings: Settings, version: Version | None, tables: T
     """How to carry out an action; None if this release cannot, or if it would change nothing."""
     if "upgrade" in action and _is_at_least(version, str(action["upgrade"])):
         return None
-    changes = without(action, "upgrade", "rewrite", "mixed_precision")
+    changes = without(action, "upgrade", "rewrite", "mixed_precision", "check_outputs")
     spelling = None
     # A change that goes with a move is written for the release moved to.
     version = Version.parse(str(action.get("upgrade", ""))) or version
@@ -58,6 +58,9 @@ def spell(action: Action, settings: Settings, version: Version | None, tables: T
     spelling = spelling or Spelling()
     if "rewrite" in action:
         spelling.run = _rewrite_command(action["rewrite"], settings.model or "<model.onnx>")
+    if "check_outputs" in action:
+        flags = [f"--{name}" for name in ("fp16", "bf16", "int8", "fp8") if name in settings.features]
+        spelling.run = ["trtdoc", "confirm", "--outputs", "--model", settings.model or "<model.onnx>", *flags]
     return spelling
 
 

@@ -131,6 +131,8 @@ class Candidates:
         step = Step(advice.kind, advice.summary, advice.cost, action)
         if action.get("rewrite") == "widen-norms":
             return self._wider_norms(step)
+        if action.get("mixed_precision") and self.trial.plan.runtime.gpus:  # only a GPU can show that more is needed
+            return [[step], [replace(step, action=action | {"keep_suspects": True})]]
         return [[_OPEN], [step, _OPEN]] if "fix_profile" in action else [[step]]
 
     def _wider_norms(self, step: Step) -> list[Candidate]:

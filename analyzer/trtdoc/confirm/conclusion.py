@@ -7,6 +7,7 @@ from typing import NamedTuple
 from trtdoc.confirm import follow_ups
 from trtdoc.confirm.attempts import STOPPED
 from trtdoc.confirm.candidates import Candidates
+from trtdoc.confirm.outputs.report import OutputsReport
 from trtdoc.confirm.planner import Planner
 from trtdoc.confirm.request import Request
 from trtdoc.confirm.results import keep_fix, keep_furthest
@@ -33,6 +34,7 @@ class Conclusion(NamedTuple):
     culprits: Sequence[str] = ()
     """Where there is no fix to hold them."""
     follow_ups: Sequence[FollowUp] = ()
+    outputs: OutputsReport | None = None
 
 
 def passing(what: str, request: Request, logged: Sequence[Finding], notes: Sequence[str]) -> Conclusion:

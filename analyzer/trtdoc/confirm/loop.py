@@ -6,11 +6,15 @@ import time
 from contextlib import closing
 
 from trtdoc.confirm.attempts import Attempted, Attempts
-from trtdoc.confirm.conclusion import Conclusion, conclude, dry_run, other_rewrites, passing
+from trtdoc.confirm.conclusion import Conclusion, dry_run, other_rewrites, passing
+from trtdoc.confirm.outputs.conclusion import conclude_with_outputs
+from trtdoc.confirm.outputs.search import OutputsSearch
+from trtdoc.confirm.outputs.unbuilt import analysis_alone
 from trtdoc.confirm.request import Request, prepare
 from trtdoc.confirm.results import fresh_folder, write_report
 from trtdoc.confirm.search import Search
 from trtdoc.confirm.verdict import Verdict
+from trtdoc.diagnosis.comparison import only_outputs_differ
 from trtdoc.diagnosis.report import Finding
 from trtdoc.errors import TrtdocError
 from trtdoc.knowledge.base import KnowledgeBase
@@ -31,6 +35,8 @@ def confirm(
     request: Request, kb: KnowledgeBase, progress: Progress | None = None, attempted: Attempted | None = None
 ) -> Verdict:
     """Ctrl-C ends the children and returns the verdict so far, marked `interrupted`."""
+    if request.dry_run and request.checks_outputs and not request.start:
+        return analysis_alone(request, kb.rows, progress)
     if request.dry_run and (logged := _logged_failure(request)) is not None:
         listed = dry_run(logged)
         return Verdict(listed.verdict, reason=listed.reason, remedies=list(listed.remedies))
@@ -52,6 +58,8 @@ def _confirm(
     try:
         plan, runtimes = prepare(request, kb.rows, notes.append)
     except CannotBuild as error:
+        if request.checks_outputs:
+            return analysis_alone(request, kb.rows, progress, str(error))
         return Verdict("cannot-run", reason=str(error), notes=notes)
     out = fresh_folder(request.out)
     context = TrialContext(
@@ -67,20 +75,24 @@ def _confirm(
     context.started = start
     attempts = Attempts(kb, context, out, request.max_attempts, attempted)
     attempts.unwanted = Unwanted(tuple(request.warnings))
-    unchanged, search, ended, interrupted = None, None, None, False
+    search: Search | None = None
+    unchanged, ended, interrupted = None, None, False
     try:
         try:
             with context:
                 unchanged = _build_unchanged(plan, attempts)
-                if (ended := _without_search(request, unchanged, context)) is None:
+                if not request.dry_run and (request.checks_outputs or only_outputs_differ(unchanged.findings)):
+                    search = OutputsSearch(attempts, unchanged)
+                elif (ended := _without_search(request, unchanged, context)) is None:
                     search = Search(attempts, unchanged)
+                if search:
                     search.run(request.every_remedy)
         except KeyboardInterrupt:
             interrupted = True
             notes.append("Interrupted: this is the report so far.")
         except OutOfTime:
             ended = Conclusion(reason=f"The run reached its limit of {request.max_time:g} s before any remedy.")
-        ended = conclude(search, out) if search else ended or Conclusion()
+        ended = conclude_with_outputs(search, request, out) if search else ended or Conclusion()
         if unchanged:
             restate_paths(unchanged.built.log, {})
     finally:
@@ -103,6 +115,7 @@ def _confirm(
         furthest=ended.furthest,
         culprits=list(ended.fix.culprits if ended.fix else ended.culprits),
         follow_ups=list(ended.follow_ups),
+        outputs=ended.outputs,
     )
     write_report(verdict)
     return verdict

@@ -1,10 +1,11 @@
 """What the user asks `confirm` to do, and the unchanged build that it comes to."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from trtdoc.builds.facts import Tables
+from trtdoc.diagnosis.comparison import lacks_fp16_flag, only_outputs_differ
 from trtdoc.diagnosis.report import Build
 from trtdoc.running.builders.base import DEFAULT_TIMEOUT
 from trtdoc.running.runtime import Runtime
@@ -36,6 +37,14 @@ class Request(BuildRequest):
     warnings: Sequence[str] = ()
     """The ids of the warnings that are the failure."""
 
+    @property
+    def logs_wrong_outputs(self) -> bool:
+        return self.logged is not None and only_outputs_differ(self.logged.roots)
+
+    @property
+    def checks_outputs(self) -> bool:
+        return self.outputs or (self.logs_wrong_outputs and not self.warnings)
+
     def shows_in(self, build: Build) -> bool:
         """Whether a build's log shows a failure, or one of the warnings."""
         return build.outcome == "failed" or any(one.id in self.warnings for one in build.findings)
@@ -45,4 +54,11 @@ def prepare(request: Request, tables: Tables, note: Callable[[str], None]) -> tu
     """The unchanged build, and every interpreter that can build."""
     if request.start:
         return request.start, (request.start.runtime,)
-    return unchanged_plan(request, tables, note, request.agree)
+    logged = request.logged
+    flag_is_gone = logged is not None and lacks_fp16_flag(logged.roots)
+    if flag_is_gone and logged and not (logged.command or request.command):  # the message alone says what was asked
+        given = request.settings
+        request = replace(request, settings=replace(given, features=given.features | {"fp16"}))
+    # Where the log shows another failure, a flag that this TensorRT lacks must not stand in its way.
+    insist = request.checks_outputs or flag_is_gone or (logged is None and not request.warnings)
+    return unchanged_plan(request, tables, note, request.agree, insist_on_fp16=insist)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from trtdoc.builds.programs.edits import SourceChange
 from trtdoc.builds.settings import Profile
+from trtdoc.confirm.outputs.report import OutputsReport
 from trtdoc.trials.evidence import Check, LocalCheck, ProofLevel
 from trtdoc.trials.plan import Step
 
@@ -118,6 +119,8 @@ class Verdict:
     culprits: list[str] = field(default_factory=list)
     """The nodes of the original model that were found at fault, with or without a fix."""
     follow_ups: list[FollowUp] = field(default_factory=list)
+    outputs: OutputsReport | None = None
+    """Where FP16 goes wrong, and where the engine does, if the run looked into that."""
 
     @property
     def exit_code(self) -> int:

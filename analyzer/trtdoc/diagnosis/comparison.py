@@ -13,6 +13,16 @@ def same_failure(theirs: Sequence[Finding], ours: Sequence[Finding]) -> bool:
     return any(_same(one, other) for one in theirs for other in ours)
 
 
+def lacks_fp16_flag(findings: Sequence[Finding]) -> bool:
+    """Whether a build asked for FP16 where only the model's types can give it."""
+    return any(advice.action.get("mixed_precision") for finding in findings for advice in finding.remedies)
+
+
+def only_outputs_differ(roots: Sequence[Finding]) -> bool:
+    """Whether the engine built and ran, and all that failed is the tool's comparison of its outputs."""
+    return bool(roots) and all(any(one.action.get("check_outputs") for one in root.remedies) for root in roots)
+
+
 def _same(one: Finding, other: Finding) -> bool:
     from rapidfuzz import fuzz
 
@@ -20,5 +30,7 @@ def _same(one: Finding, other: Finding) -> bool:
     if all(ops) and not ops[0] & ops[1]:
         return False
     if one.id and one.id == other.id and not one.generic:
+        return True
+    if lacks_fp16_flag([one]) and lacks_fp16_flag([other]):  # each tool has its own words for it
         return True
     return fuzz.ratio(one.message, other.message) >= _ALIKE

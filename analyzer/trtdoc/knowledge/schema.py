@@ -68,7 +68,7 @@ ACTION = table_of({
     "free_layer": some_text, "tactic_sources": _SIGNED,
     "optimization_level": whole_number(0, 5, "must be 0 to 5"),
     "preview": _SIGNED, "fix_profile": flag, "respell_option": some_text, "load_as_onnx": flag,
-    "load_plugin": some_text, "mixed_precision": flag,
+    "load_plugin": some_text, "mixed_precision": flag, "check_outputs": flag,
     "upgrade": like(r"newer|\{\w+\}|\d{1,3}(\.\d{1,3}){0,3}", 'a release or "newer"'),
     "rewrite": one_of(*REWRITE_NAMES), "ops": many(some_text),
 })  # fmt: skip

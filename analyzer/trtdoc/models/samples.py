@@ -107,16 +107,22 @@ def feeds_for(subject: Subject, model: Path, at: int | None) -> Arrays:
     return whole[:2][-1].feeds
 
 
-def write_samples(subject: Subject, folder: Path, rewritten: bool = False) -> tuple[int, bool | None]:
+def write_samples(
+    subject: Subject, folder: Path, rewritten: bool = False, further: Collection[Path] = ()
+) -> tuple[int, bool | None]:
     """Write `N.feeds.npz` for an engine, and `N.expected.npz` beside each if ONNX Runtime can run a reference.
 
-    Returns their number, and whether the reference is the original; None if there is none.
+    `further` are files of inputs to add. Returns the number of samples, and whether the reference is the original;
+    None if there is none.
     """
     from trtdoc.running.worker import arrays
 
     original: bool | None
+    models = subject.models[-1:] if rewritten else subject.models
     try:
-        reference, original = _reference(subject, subject.models[-1:] if rewritten else subject.models)
+        reference, original = _reference(subject, models)
+        for path in (path for path in further if _engine_takes(path, subject, reference.samples[0].feeds)):
+            reference = _joined(reference, _reference(subject._replace(inputs=path), models)[0])
     except TrtdocError:
         reference = Reference([], False, ())
     (folder / "reference.json").write_text(json.dumps([reference.varies, reference.void]), encoding="utf-8")
@@ -128,6 +134,37 @@ def write_samples(subject: Subject, folder: Path, rewritten: bool = False) -> tu
         arrays.save(folder / f"{index}.feeds.npz", sample.feeds)
         arrays.save(folder / f"{index}.expected.npz", sample.expected)
     return len(samples), original
+
+
+def _engine_takes(inputs: Path, subject: Subject, usual: Arrays) -> bool:
+    for name, sizes in own_shapes(inputs, subject.shape_inputs).items():
+        low, _, high = subject.profile.get(name) or [list(usual[name].shape) if name in usual else sizes] * 3
+        if len(sizes) != len(low) or not all(a <= b <= c for a, b, c in zip(low, sizes, high, strict=False)):
+            return False
+    return True
+
+
+def _joined(one: Reference, other: Reference) -> Reference:
+    import numpy as np
+
+    def is_new(sample: Sample) -> bool:
+        feeds = sample.feeds.items()
+        return not any(all(np.array_equal(array, old.feeds.get(name)) for name, array in feeds) for old in one.samples)
+
+    void = tuple(name for name in one.void if name in other.void)
+    return Reference([*one.samples, *filter(is_new, other.samples)], one.varies or other.varies, void)
+
+
+def differing_outputs(folder: Path, count: int, tolerance: float) -> list[str]:
+    """The outputs in which an engine is beyond the tolerance on any of the samples."""
+    from trtdoc.models.comparison import distance
+    from trtdoc.running.worker import arrays
+
+    found = []
+    for index in range(count):
+        expected, actual = (arrays.load(folder / f"{index}.{part}.npz") for part in ("expected", "actual"))
+        found += [name for name, array in expected.items() if distance(array, actual.get(name)).relative_l2 > tolerance]
+    return list(dict.fromkeys(found))
 
 
 def compare_engine(folder: Path, count: int, original: bool) -> Comparison:

@@ -4,6 +4,8 @@ import textwrap
 from collections.abc import Iterator
 
 from trtdoc.builds.commands import quote
+from trtdoc.confirm.outputs import sentences
+from trtdoc.confirm.outputs.report import OutputsReport, Unbuilt
 from trtdoc.confirm.verdict import Attempt, Fix, Furthest, Program, Verdict
 from trtdoc.output.safe import printable
 from trtdoc.output.screen import abridged
@@ -37,14 +39,20 @@ def verdict_text(verdict: Verdict) -> str:
     blocks = [
         list(_headline(verdict)),
         [_FIRST, *advice] if verdict.fix and advice else [],
+        [_item(*pair) for pair in sentences.findings(verdict.outputs)] if verdict.outputs else [],
         list(_attempts(verdict)),
         [_item("remedy", f"{one.summary}: {one.result}") for one in verdict.remedies],
         list(_fix(verdict.fix, verdict.proof or "built")) if verdict.fix else [],
+        list(_unbuilt(verdict.outputs.unbuilt)) if verdict.outputs and verdict.outputs.unbuilt else [],
         *(_program(verdict.fix.program) if verdict.fix and verdict.fix.program else []),
         [
             *([_item("why", verdict.reason)] if verdict.reason else []),
             *(_obstacle(verdict.furthest) if verdict.furthest else []),
-            *([_item("nodes", _at_fault(verdict.culprits))] if verdict.culprits and not verdict.fix else []),
+            *(
+                [_item("nodes", _at_fault(verdict.culprits))]
+                if verdict.culprits and not (verdict.fix or verdict.outputs)
+                else []
+            ),
             *([] if verdict.fix else advice),
             *(_item("note", note) for note in verdict.notes),
         ],
@@ -62,13 +70,13 @@ def attempt_line(number: int, attempt: Attempt) -> str:
 def _headline(verdict: Verdict) -> Iterator[str]:
     context = [verdict.model, verdict.tensorrt and f"TensorRT {verdict.tensorrt}", verdict.gpu]
     word, where = verdict.verdict.upper().replace("-", " "), " · ".join(filter(None, context))
-    if verdict.fix and (caveats := list(_caveats(verdict.fix, verdict.proof))):
+    if verdict.fix and (caveats := list(_caveats(verdict.fix, verdict.proof, verdict.outputs))):
         yield textwrap.fill(printable(f"{word}, but {'; '.join(caveats)}"), _WIDTH, subsequent_indent="  ")
         word = ""
     yield printable(f"{word}  {where}").rstrip()
 
 
-def _caveats(fix: Fix, proof: str | None) -> Iterator[str]:
+def _caveats(fix: Fix, proof: str | None, outputs: OutputsReport | None) -> Iterator[str]:
     """What someone who reads no further than the headline must know."""
     if fix.concessions:
         yield f"gives up {', '.join(in_brief(fix.concessions))}"
@@ -77,6 +85,11 @@ def _caveats(fix: Fix, proof: str | None) -> Iterator[str]:
         yield f"its outputs differ by {max(moved):.1%} and are not proved right"
     elif not checks and proof != "matched" and not fix.program and any("rewrite" in one.action for one in fix.steps):
         yield "the changed model's outputs were not compared"
+    elif outputs and proof != "matched":
+        simulated = fix.model_check and fix.model_check.simulated
+        yield "the engine's outputs were not compared" + ", only those of a simulation of FP16" * bool(simulated)
+    if outputs and outputs.tool_disagrees:
+        yield "Polygraphy's own comparison still fails at its tolerance"
 
 
 def _steps(attempt: Attempt) -> str:
@@ -87,6 +100,11 @@ def _attempts(verdict: Verdict) -> Iterator[str]:
     for number, attempt in enumerate(verdict.attempts):
         yield _item(str(number), _steps(attempt))
         yield _item("", f"→ {attempt.result} ({attempt.seconds:.1f} s)")
+
+
+def _unbuilt(unbuilt: Unbuilt) -> Iterator[str]:
+    yield _item("try", "On a TensorRT that takes the FP16 flag, as layer precisions. This was not built:")
+    yield from (f"         {printable(line)}" for line in sentences.to_paste(unbuilt))
 
 
 def _obstacle(furthest: Furthest) -> Iterator[str]:
@@ -129,9 +147,12 @@ def _program(program: Program) -> Iterator[list[str]]:
 
 def _compared(what: str, check: Check) -> str:
     count = len(check.shapes)
+    if check.simulated:
+        what = "The model, simulated in FP16 arithmetic,"
+    largest = "" if check.max_abs is None else f", largest error {check.max_abs:.2g}"
     return (
         f"{what} against the {check.reference} model, on {count} set{'s' * (count > 1)} of inputs: "
-        f"relative L2 {check.relative_l2:.2g} (tolerance {check.tolerance:g}), largest error {check.max_abs:.2g}."
+        f"relative L2 {check.relative_l2:.2g} (tolerance {check.tolerance:g}){largest}."
     )
 
 

@@ -58,6 +58,7 @@ class TrialContext:
         self.local_checks: dict[object, Local | None] = {}
         self.layers: dict[tuple[str, Path], list[dict[str, Any]]] = {}
         """What an interpreter's parser made of a model."""
+        self.folders: dict[str, Path] = {}
         self._provisional: dict[str, Profile] = {}
         self._answers: dict[str, Any] = {}
         self._shape_inputs: dict[tuple[str, Path], list[str]] = {}

@@ -21,11 +21,14 @@ class Check:
     """Outputs against ONNX Runtime's, at their worst over the shapes."""
 
     relative_l2: float
-    max_abs: float
+    max_abs: float | None
+    """None for a simulated check, which does not measure it."""
     tolerance: float
     shapes: list[dict[str, list[int]]]
     reference: str
     """`original`, or `rewritten` where the original could not serve."""
+    simulated: bool = False
+    """The model was run on the CPU in true FP16 arithmetic, in place of ONNX Runtime's wider one."""
 
 
 @dataclass
@@ -54,6 +57,8 @@ class Proof:
     culprits: list[str] = field(default_factory=list)
     run_log: Path | None = None
     """What the engine logged, if it did not run."""
+    differing: list[str] = field(default_factory=list)
+    """The engine's outputs that are beyond the tolerance."""
 
 
 def check_of(found: Comparison, tolerance: float) -> Check:

@@ -4,11 +4,11 @@ import math
 from dataclasses import replace
 
 from trtdoc.errors import TrtdocError
-from trtdoc.models import samples
+from trtdoc.models import precision, samples
 from trtdoc.models.local import check
 from trtdoc.trials.context import TrialContext
-from trtdoc.trials.evidence import REWRITE_LIMIT, REWRITE_TOLERANCE, LocalCheck, Proof, apart, check_of, unseen
-from trtdoc.trials.plan import Edit, Plan
+from trtdoc.trials.evidence import REWRITE_LIMIT, REWRITE_TOLERANCE, Check, LocalCheck, Proof, apart, check_of, unseen
+from trtdoc.trials.plan import Edit, Plan, Study
 
 ROUNDING = 1e-4
 """A rewrite whose own error is below this in FP32 has only rounded otherwise."""
@@ -17,6 +17,34 @@ ROUNDING_IN_HALF = 2e-3
 
 def check_model(plan: Plan, context: TrialContext, *, final: bool) -> Proof:
     """Compare a rewritten model with its original. Until the `final` check, the profile may still be broken."""
+    proof = _check_rewrites(plan.unconverted, context, final)
+    if plan.study and plan.study.kept is not None and not proof.flaw:
+        _check_in_fp16(plan, plan.study, context, proof)
+    return proof
+
+
+def _check_in_fp16(plan: Plan, study: Study, context: TrialContext, proof: Proof) -> None:
+    """ONNX Runtime computes most FP16 operators in FP32 on a CPU, so its own run would hide every overflow."""
+    analysis, model = study.analysis, plan.models[-1]
+    as_analysed = study.kept == analysis.keep and (study.copy is None or model == analysis.copy)
+    error = analysis.error_after if as_analysed else None
+    if error is None and study.copy and study.inputs:
+        context.phase("running the model in FP16")
+        try:
+            error = context.once(precision.fp16_error, study.model, model, study.inputs[0])
+        except TrtdocError as problem:
+            proof.notes.append(f"The changed model was not run in FP16: {problem}")
+    if error is None:
+        return
+    if not proof.model_check or proof.model_check.relative_l2 <= max(error, REWRITE_TOLERANCE):
+        shapes = list(analysis.shapes if as_analysed else analysis.shapes[:1])
+        reference = "original" if study.model == plan.models[0] else "rewritten"
+        proof.model_check = Check(error, None, analysis.tolerance, shapes, reference, simulated=True)
+    if error > analysis.tolerance:
+        proof.flaw = f"in FP16 arithmetic the outputs {apart(error)}"
+
+
+def _check_rewrites(plan: Plan, context: TrialContext, final: bool) -> Proof:
     proof = Proof()
     if not plan.sources:
         return proof

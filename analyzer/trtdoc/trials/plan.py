@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from trtdoc.builds.actions import Action
 from trtdoc.builds.settings import Settings
+from trtdoc.models.precision.results import Analysis, Node
 from trtdoc.models.profiles.guesses import Unsound
 from trtdoc.running.builders.base import Builder
 from trtdoc.running.builders.python_api import PythonApiBuilder
@@ -35,6 +36,21 @@ class Edit(NamedTuple):
     exact: bool
 
 
+class Study(NamedTuple):
+    """Where FP16 goes wrong in a model, and what a step has done about it."""
+
+    analysis: Analysis
+    model: Path
+    inputs: tuple[Path, ...] = ()
+    """Inputs that an engine must be right on, besides the usual ones."""
+    widened: Path | None = None
+    """The reference for a model that is itself in FP16."""
+    kept: tuple[Node, ...] | None = None
+    """The nodes that a step keeps in FP32; None before any step."""
+    copy: Path | None = None
+    """The mixed-precision copy that the step made, if it made one."""
+
+
 @dataclass(frozen=True)
 class Plan:
     settings: Settings
@@ -55,10 +71,21 @@ class Plan:
     """What each guessed range rests on."""
     unsound: Unsound | None = None
     """Why the guessed profile will not do, and what the user is to give instead."""
+    study: Study | None = None
+    """With one, the outputs are judged here, and not by a tool's own comparison."""
 
     @property
     def models(self) -> tuple[Path, ...]:
         return (*self.sources, Path(self.settings.model or ""))
+
+    @property
+    def unconverted(self) -> "Plan":
+        """The plan with the model that its mixed-precision copy was made from, which ONNX Runtime runs as it is."""
+        if not (self.study and self.study.copy):
+            return self
+        *sources, model = models = self.models[: self.models.index(self.study.copy)]
+        edits = tuple(edit for edit in self.edits if edit.after in models)
+        return replace(self, settings=replace(self.settings, model=str(model)), sources=tuple(sources), edits=edits)
 
     @property
     def key(self) -> str:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from trtdoc.builds.actions import listed
 from trtdoc.errors import TrtdocError
 from trtdoc.models import samples
 from trtdoc.models.local.check import nodes_among
@@ -11,6 +12,7 @@ from trtdoc.running.child import Exit
 from trtdoc.running.disk import require_room
 from trtdoc.trials.context import TrialContext
 from trtdoc.trials.evidence import REWRITE_TOLERANCE, TOLERANCES, Proof, apart, check_of, unseen
+from trtdoc.trials.half.study import culprits_of
 from trtdoc.trials.model_proof import check_model
 from trtdoc.trials.plan import Plan
 
@@ -29,15 +31,13 @@ def prove(plan: Plan, built: Built, context: TrialContext) -> Proof:
     if plan.builder.runs_engine(plan.settings):
         proof.level = "ran"
     try:
-        actions = [step.action for step in plan.steps]
-        if named := [name for one in actions for name in (*one.get("nodes", ()), *one.get("keep_nodes", ()))]:
-            proof.culprits = context.once(nodes_among, plan.models[0], named, plan.models[1:])
+        proof.culprits = _culprits(plan, context)
         shape_inputs = context.shape_inputs(plan) if plan.builder.assumes_shape_values else []
         if unset := [name for name in shape_inputs if name not in plan.settings.profile]:
             # trtexec and Polygraphy then build for the value 1, and the engine ignores what it is fed.
             proof.flaw, proof.profile_at_fault = f"the profile has no values for {', '.join(unset)}", True
         elif plan.settings.profile:
-            _check_profile(plan, context, proof)
+            _check_profile(plan.unconverted, context, proof)
         if proof.flaw:
             return proof
         if reason := _cannot_run(plan, built):
@@ -48,6 +48,15 @@ def prove(plan: Plan, built: Built, context: TrialContext) -> Proof:
         require_room(context.work)
         proof.notes.append(f"The engine's outputs were not compared: {error}")
     return proof
+
+
+def _culprits(plan: Plan, context: TrialContext) -> list[str]:
+    """Where an analysis chose the nodes to keep in FP32, only the first of each place is at fault."""
+    keys = ("nodes",) if plan.study else ("nodes", "keep_nodes")
+    named = [name for step in plan.steps for key in keys for name in listed(step.action.get(key))]
+    found = context.once(nodes_among, plan.models[0], named, plan.models[1:]) if named else []
+    places = culprits_of(plan.study.analysis) if plan.study and plan.study.kept else []
+    return list(dict.fromkeys([*found, *places]))
 
 
 def _check_profile(plan: Plan, context: TrialContext, proof: Proof) -> None:
@@ -84,7 +93,10 @@ def _run_engine(plan: Plan, built: Built, context: TrialContext, proof: Proof) -
     folder.mkdir(exist_ok=True)
     # A model that was moved this far can still show that the engine computes it rightly, but no more than that.
     moved = proof.model_check is not None and proof.model_check.relative_l2 > REWRITE_TOLERANCE
-    count, original = call(samples.write_samples, context.subject(plan), folder, moved)
+    subject, extra = context.subject(plan.unconverted), plan.study.inputs if plan.study else ()
+    if plan.study and plan.study.widened:
+        subject = subject._replace(models=(plan.study.widened,))
+    count, original = call(samples.write_samples, subject, folder, moved, extra)
     trials = [[str(folder / f"{index}.{part}.npz") for part in ("feeds", "actual")] for index in range(count)]
     log = built.log.with_suffix(".run.log")
     answer = context.ask_worker({"engine": str(built.engine), "trials": trials}, plan, log)
@@ -126,6 +138,7 @@ def _run_engine(plan: Plan, built: Built, context: TrialContext, proof: Proof) -
         )
     else:
         proof.flaw = f"the engine's outputs {apart(found.relative_l2)}"
+        proof.differing = call(samples.differing_outputs, folder, count, tolerance)
 
 
 def _own_noise(plan: Plan, context: TrialContext, folder: Path, count: int, found: samples.Comparison) -> float | None:

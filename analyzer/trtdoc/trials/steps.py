@@ -12,17 +12,23 @@ from trtdoc.builds.actions import Action, without
 from trtdoc.builds.dialects.trtexec import can_name
 from trtdoc.builds.sizes import show_size
 from trtdoc.errors import TrtdocError
-from trtdoc.models import summary
+from trtdoc.models import precision, summary
 from trtdoc.models.node_values import write_renamed
 from trtdoc.models.profiles import repair
 from trtdoc.models.rewrites import REWRITES, Change, rewrite
 from trtdoc.trials.concessions import in_words, settings_given_up, sizes_given_up
 from trtdoc.trials.context import TrialContext
 from trtdoc.trials.half.layers import is_weakly_typed, layers_for
+from trtdoc.trials.half.mixing import copy_in_words, cost_of, mixed_copy
+from trtdoc.trials.half.study import copy_in, folder_for, needs_copy, nodes_to_keep, study_of
 from trtdoc.trials.plan import Edit, Plan, Step
 
 MODEL_NAME = "fixed.onnx"
-_NOT_SETTINGS = ("python", "rewrite", "ops", "nodes", "declare_inputs", "fix_profile", "keep_nodes")
+_NOT_SETTINGS = (
+    "python", "rewrite", "ops", "nodes", "declare_inputs", "fix_profile", "mixed_precision", "widen_model",
+    "keep_nodes", "keep_suspects",
+)  # fmt: skip
+_NO_FP16_FLAG = Action(disable=["fp16", "layer_precisions"], precision_constraints="none")
 
 
 class _Rewritten(NamedTuple):
@@ -33,7 +39,7 @@ class _Rewritten(NamedTuple):
 
 def can_apply(action: Action) -> bool:
     """A library that a log names is never loaded, and `upgrade` is advice until an interpreter is given."""
-    return bool(action) and "load_plugin" not in action and "upgrade" not in action
+    return bool(action) and action.keys().isdisjoint({"load_plugin", "upgrade", "check_outputs"})
 
 
 class StepApplier:
@@ -54,15 +60,16 @@ class StepApplier:
             after, step = self._change_model(after, step)
         if "fix_profile" in action:
             after, step = self._change_profile(after, step)
-        if "keep_nodes" in action:
-            after, step = self._keep_layers(action["keep_nodes"], after, step)
+        after, step = self._change_precisions(after, step)
         if rest := without(action, *_NOT_SETTINGS):
             after, step = self._change_settings(rest, after, step)
         if forbidden := [name for name in after.forbidden if name in after.settings.features]:
             after, step = self._drop_forbidden(forbidden, after, step)
         if after.key == plan.key:
             return None
-        lost = [*after.concessions, *settings_given_up(plan.settings, after.settings)]
+        in_the_model = ["fp16"] if action.get("mixed_precision") else []
+        lost = [one for one in settings_given_up(plan.settings, after.settings) if one not in in_the_model]
+        lost = [*after.concessions, *lost]
         if action.get("fix_profile") is not True:  # a repair keeps every size that the model has
             lost += sizes_given_up(plan.settings.profile, after.settings.profile)
         return replace(after, steps=(*plan.steps, step), concessions=tuple(dict.fromkeys(lost)))
@@ -110,6 +117,38 @@ class StepApplier:
             words = f"{words or 'Set the workspace limit'}: {show_size(settings.workspace)}"
         return replace(plan, settings=settings), replace(step, summary=words or step.summary)
 
+    def _change_precisions(self, plan: Plan, step: Step) -> tuple[Plan, Step]:
+        action = step.action
+        if action.get("mixed_precision"):
+            plan, step = self._mix(plan, step)
+        if action.get("widen_model") and plan.study and plan.study.widened:
+            widened = copy_in(folder_for(plan.study.widened, self.context))
+            self.context.once(precision.write_widened, plan.study.model, widened)
+            plan = replace(self._with_model(plan, widened), concessions=(*plan.concessions, "fp16"))
+        if "keep_nodes" in action:
+            plan, step = self._keep_layers(action["keep_nodes"], plan, step)
+        if "keep_nodes" in action and plan.study:
+            kept = nodes_to_keep(plan.study.analysis, action.get("keep_suspects", False))
+            plan = replace(plan, study=plan.study._replace(kept=kept))
+        return plan, step
+
+    def _mix(self, plan: Plan, step: Step) -> tuple[Plan, Step]:
+        context = self.context
+        if not plan.settings.model or not plan.models[-1].is_file() or not needs_copy(plan, context):
+            return plan, step
+        if plan.study and plan.study.copy:
+            return plan, step
+        after, study = plan, plan.study or study_of(plan, context)
+        if not is_weakly_typed(plan, context):
+            after, _ = self._change_settings(_NO_FP16_FLAG, plan, step)
+        with_suspects = step.action.get("keep_suspects", False)
+        if "fp16" in context.graph(study.model).precisions and not nodes_to_keep(study.analysis, with_suspects):
+            return after, replace(step, summary="Drop the FP16 flag: the model is in FP16 already", cost=None)
+        study = mixed_copy(study, with_suspects, context)
+        assert study.copy is not None
+        after = replace(self._with_model(after, study.copy), study=study)
+        return after, replace(step, kind="precision", summary=copy_in_words(study), cost=cost_of(study, context))
+
     def _keep_layers(self, nodes: list[str], plan: Plan, step: Step) -> tuple[Plan, Step]:
         """Give the layers of these nodes the precision FP32, where the builder chooses precisions."""
         if not is_weakly_typed(plan, self.context):
@@ -128,7 +167,10 @@ class StepApplier:
             self._rewritten[key] = _Rewritten(target, Change("Rename nodes", None, True))
         done = self._recalled(key)
         assert done is not None
-        return replace(self._with(plan, model=str(done.path)), sources=plan.models)
+        return self._with_model(plan, done.path)
+
+    def _with_model(self, plan: Plan, model: Path) -> Plan:
+        return replace(self._with(plan, model=str(model)), sources=plan.models)
 
     def _drop_forbidden(self, features: list[str], plan: Plan, step: Step) -> tuple[Plan, Step]:
         words = " or ".join(map(in_words, features))

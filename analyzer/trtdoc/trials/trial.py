@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from trtdoc.diagnosis.analysis import diagnose
+from trtdoc.diagnosis.comparison import only_outputs_differ
 from trtdoc.diagnosis.report import Build, Finding, Report
 from trtdoc.errors import TrtdocError
 from trtdoc.knowledge.base import KnowledgeBase
@@ -146,12 +147,14 @@ def examine(
     context.phase("diagnosing")
     report = _diagnosed(built.log, plan, kb)
     findings = [finding for one in report.builds for finding in one.findings]
+    roots = [finding for finding in findings if finding.role == "root"]
+    if plan.study and built.engine and only_outputs_differ(roots):
+        built = built._replace(ok=True)
     if built.ok:
         doubts = unwanted.among(findings) if unwanted else []
         doubts += [one for one in findings if plan.settings.profile and _doubts_profile(one, kb) and one not in doubts]
         result = f"built, with a warning: {_headline(doubts[0])}" if doubts else "built"
         return Trial(plan, built, result, doubts, report=report)
-    roots = [finding for finding in findings if finding.role == "root"]
     if built.exit.code is None or built.exit.code < 0:
         result = str(built.exit)
     elif roots:

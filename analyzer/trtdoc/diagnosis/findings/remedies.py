@@ -79,8 +79,9 @@ def _advise(remedy: Remedy, item: Ranked, situation: Situation, kb: KnowledgeBas
     if item.group.entry and item.group.entry.tools == ("trtexec",) and not settings.argv:
         settings = replace(settings, tool="trtexec")  # the message tells more than the form of its prefix
     if remedy.writes:
-        # The action goes with a model that only the user can make, so `confirm` is not given it.
-        action, advice.action = advice.action | Action(use_model=remedy.writes), Action()
+        # The action goes with a model that only the user can make, so `confirm` is not given it, unless it can too.
+        action = advice.action | Action(use_model=remedy.writes)
+        advice.action = Action(mixed_precision=True) if action.get("mixed_precision") else Action()
         spelling = spell(action, settings, situation.version, kb.rows)
         _paste(advice, replace(spelling or Spelling(), summary=None), situation)
     elif advice.action:

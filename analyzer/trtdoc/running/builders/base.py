@@ -47,6 +47,8 @@ class Built(NamedTuple):
     """The parser took the model, and nothing was built, as the job asked."""
     borrowed_timings: bool = False
     """It read the shared timing cache, which the user's own build will not have."""
+    inputs: Path | None = None
+    """The inputs that the tool ran the engine on, in its own format."""
 
 
 class Changed(NamedTuple):

@@ -32,10 +32,15 @@ class CommandBuilder:
         argv = redirected(settings, job.facts, job.engine)
         sharing = _sharing_timings(settings, job.timing_cache) if job.timing_cache else []
         borrows = bool(sharing and job.timing_cache and job.timing_cache.exists())
-        ended = run_child([*argv, *sharing], job.log, job.timeout, job.tick, environment_for(settings, job.runtime))
+        inputs = job.engine.with_suffix(".inputs.json")
+        saving = ["--save-inputs", str(inputs)] if settings.tool == "polygraphy" and self.runs_engine(settings) else []
+        ended = run_child(
+            [*argv, *sharing, *saving], job.log, job.timeout, job.tick, environment_for(settings, job.runtime)
+        )
         engine = job.saved_engine
         ok = ended.code == 0 and (engine is not None or settings.engine is not None)
-        return Built(ok, job.log, engine, ended, parsed=True, borrowed_timings=borrows)
+        fed = inputs if inputs.is_file() else None
+        return Built(ok, job.log, engine, ended, parsed=True, borrowed_timings=borrows, inputs=fed)
 
     def tool(self, settings: Settings) -> str | None:
         return settings.tool

@@ -53,9 +53,14 @@ class BuildRequest:
 
 
 def unchanged_plan(
-    request: BuildRequest, tables: Tables, note: Callable[[str], None], agree: Agree | None
+    request: BuildRequest,
+    tables: Tables,
+    note: Callable[[str], None],
+    agree: Agree | None,
+    *,
+    insist_on_fp16: bool = False,
 ) -> tuple[Plan, tuple[Runtime, ...]]:
-    """The unchanged build, and every interpreter that can build."""
+    """The unchanged build, and every interpreter that can build. To insist on FP16 fails where its flag is gone."""
     model = request.settings.model
     if model is not None and not os.path.isfile(model):
         raise TrtdocError(f"{model}: {'is a directory, not a model' if os.path.isdir(model) else 'no such file'}")
@@ -81,6 +86,9 @@ def unchanged_plan(
     release = usable[0].release
     assert release is not None
     settings, lacking = supported(_overlaid(_carried_over(request, note), request.settings), Facts(release, tables))
+    if insist_on_fp16 and "fp16" in lacking:
+        settings = replace(settings, features=settings.features | {"fp16"})
+        lacking.remove("fp16")
     if lacking:
         note(f"These settings were left out of the build under TensorRT {release}: {', '.join(lacking)}.")
     return Plan(settings, usable[0], release), usable

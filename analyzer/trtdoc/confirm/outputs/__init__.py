@@ -1,0 +1,1 @@
+"""`confirm --outputs`: the build passes, and what its engine computes is the failure."""

@@ -1,0 +1,55 @@
+"""The steps that may mend an engine's outputs."""
+
+from trtdoc.builds.actions import Action
+from trtdoc.trials.context import TrialContext
+from trtdoc.trials.half.layers import is_weakly_typed, layers_for
+from trtdoc.trials.half.mixing import cost_of, counted_nodes
+from trtdoc.trials.half.study import name_of, nodes_to_keep
+from trtdoc.trials.plan import Plan, Step, Study
+
+PREFER = Step(
+    "precision",
+    "Prefer the precision constraints instead of obeying them",
+    "Another build may put some of those layers in FP16 after all.",
+    {"precision_constraints": "prefer"},
+)
+_WIDEN = Step("precision", "Widen a copy of the model to FP32", "The engine may be slower.", {"widen_model": True})
+
+
+def computes_in_fp16(plan: Plan, context: TrialContext) -> bool:
+    return _leaves_fp16_to_builder(plan, context) or "fp16" in context.graph(plan.models[-1]).precisions
+
+
+def _leaves_fp16_to_builder(plan: Plan, context: TrialContext) -> bool:
+    return "fp16" in plan.settings.features and is_weakly_typed(plan, context)
+
+
+def already_kept(plan: Plan, study: Study, context: TrialContext) -> bool:
+    """Whether the build's own layer precisions hold every node that needs FP32."""
+    settings, analysis = plan.settings, study.analysis
+    if settings.precision_constraints == "none" or analysis.already_fp16 or not analysis.keep:
+        return False
+    layers = layers_for([name_of(node) for node in analysis.keep], plan, context)
+    return all(settings.layer_precisions.get(name, settings.layer_precisions.get("*")) == "fp32" for name in layers)
+
+
+def keeping(plan: Plan, study: Study, context: TrialContext, *, with_suspects: bool = False) -> list[Step]:
+    """The step that keeps the analysis's nodes in FP32, by this release's means; none if there are no such nodes."""
+    analysis = study.analysis
+    nodes = nodes_to_keep(analysis, with_suspects)
+    if not nodes or (with_suspects and nodes == analysis.keep):
+        return []
+    action = Action(keep_suspects=True) if with_suspects else Action()
+    if analysis.already_fp16:
+        action["mixed_precision"] = True
+    if _leaves_fp16_to_builder(plan, context):  # it is free to narrow what the model widens
+        action["keep_nodes"] = [node.label if analysis.already_fp16 else name_of(node) for node in nodes]
+    summary = f"Keep {counted_nodes(len(nodes))} in FP32, as layer precisions"
+    return [Step("precision", summary, cost_of(study, context), action)]
+
+
+def wider_precisions(study: Study, context: TrialContext) -> list[Step]:
+    """Steps towards plain FP32. Each is meant to be added to those before it."""
+    rows = [row for row in context.tables("fallback_remedies") if "wrong-outputs" in row["stages"]]
+    steps = [Step(row["kind"], row["summary"], row.get("cost"), row["action"]) for row in rows]
+    return [*steps[:-1], _WIDEN, *steps[-1:]] if study.widened else steps
