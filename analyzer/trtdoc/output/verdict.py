@@ -87,7 +87,11 @@ def _caveats(fix: Fix, proof: str | None, outputs: OutputsReport | None) -> Iter
         yield "the changed model's outputs were not compared"
     elif outputs and proof != "matched":
         simulated = fix.model_check and fix.model_check.simulated
-        yield "the engine's outputs were not compared" + ", only those of a simulation of FP16" * bool(simulated)
+        yield (
+            "its outputs were checked in simulated FP16, and not on a GPU"
+            if simulated
+            else "its outputs were not checked"
+        )
     if outputs and outputs.tool_disagrees:
         yield "Polygraphy's own comparison still fails at its tolerance"
 

@@ -51,6 +51,7 @@ class Editor:
 
     def edits(self) -> Iterator[TextEdit]:
         orders = self._orders
+        yield from self._no_fp16_flag()
         if "model" in orders:
             yield from self._model_as_argument() or self._model()
         if orders.keys() & {"profile", "python", "network_flags"} and (edits := self._settings_as_arguments()):
@@ -87,6 +88,15 @@ class Editor:
             yield self._edit(place, _MODEL, argument(call, 0, "model"), path)
         else:
             yield self._edit(place, _MODEL, call, f"{self._owner(place, call, 'parser')}.parse_from_file({path})")
+
+    def _no_fp16_flag(self) -> Iterator[TextEdit]:
+        if place := self._build.calls.get("fp16"):
+            yield self._in_place_of(place, "Set no FP16 flag", self._call(place, ["set_flag"]), [])
+        if place := self._build.calls.get("fast_fp16"):
+            statement = self._sources[place.file].statement_at(place.line)
+            nodes = (node for node in (ast.walk(statement) if statement else ()) if isinstance(node, ast.Attribute))
+            asking = next((node for node in nodes if node.attr == "platform_has_fast_fp16"), None)
+            yield self._edit(place, "Do not ask the builder about FP16", asking, "True")
 
     def _network(self) -> Iterator[TextEdit]:
         place = self._build.calls["network"]

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from trtdoc.confirm.conclusion import Conclusion, conclude
-from trtdoc.confirm.outputs.remedies import computes_in_fp16
 from trtdoc.confirm.outputs.report import report_of
 from trtdoc.confirm.outputs.search import OutputsSearch
 from trtdoc.confirm.outputs.unbuilt import for_logged_tool
@@ -18,6 +17,7 @@ _BY_TIMING = (
     "The unchanged engine matched this time, which proves little: TensorRT picks each layer's precision by timing, "
     "and another build may pick FP16 where it goes wrong."
 )
+_NO_FLAG = "This TensorRT has no FP16 flag. Without --outputs, confirm gives you the model converted to FP16."
 _OWN_COMPARISON = (
     "Polygraphy's own comparison fails at its tolerance, which by default no FP16 engine meets. If the error above "
     "suits you, give --atol and --rtol; its log names the least that would pass."
@@ -32,13 +32,13 @@ def conclude_with_outputs(search: Search, request: Request, out: Path) -> Conclu
         return _with_report(ended, study, search, request) if study else ended
     start, study = search.measured, study or search.study
     assert study is not None
-    if search.best is None and start.fixed and not search.overflows:
+    if start.fixed and not search.overflows and all(step.action.get("mixed_precision") for step in start.plan.steps):
         ended = _nothing_wrong(start, study, search)
     else:
         ended = conclude(search, out)
     if search.overflows and not search.best and start.fixed:
         ended = ended._replace(reason=f"No remedy mended it. {study.analysis.summary}", furthest=None)
-    if search.overflows and start.proof and start.proof.level == "matched":
+    if search.overflows and not start.plan.steps and start.proof and start.proof.level == "matched":
         ended = ended._replace(notes=[_BY_TIMING, *ended.notes])
     return _with_findings(_with_report(ended, study, search, request), study, search)
 
@@ -57,7 +57,7 @@ def _with_report(ended: Conclusion, study: Study, search: Search, request: Reque
 def _with_findings(ended: Conclusion, study: Study, search: OutputsSearch) -> Conclusion:
     report, start = ended.outputs, search.measured
     assert report is not None and start is not None
-    report.unchanged_engine = start.proof.engine_check if start.proof else None
+    report.unchanged_engine = start.proof.engine_check if start.proof and not start.plan.sources else None
     report.first_difference = found = search.locator.found if search.locator else None
     culprits = culprits_of(study.analysis) if search.overflows else []
     if found:
@@ -73,7 +73,6 @@ def _with_findings(ended: Conclusion, study: Study, search: OutputsSearch) -> Co
 def _nothing_wrong(start: Trial, study: Study, search: OutputsSearch) -> Conclusion:
     assert start.proof is not None
     finding, matched = study.analysis.finding, start.proof.level == "matched"
-    in_fp16 = computes_in_fp16(start.plan, search.context)
     notes = [*search.notes, *start.proof.notes]
     if not matched and finding == "unknown":
         reason = " ".join(["nothing could be checked.", study.analysis.summary, *start.proof.notes])
@@ -81,7 +80,7 @@ def _nothing_wrong(start: Trial, study: Study, search: OutputsSearch) -> Conclus
     said = ["No problem was found."]
     if matched:
         said.append("The engine's outputs match ONNX Runtime's.")
-    if not in_fp16:
+    if not search.in_fp16:
         said.append("This build does not ask for FP16" + ("." if matched else ", and only FP16 is simulated."))
         if finding in ("mended", "fp32-only"):
             said.append("With --fp16 it would go wrong, and confirm would mend that.")
@@ -89,6 +88,8 @@ def _nothing_wrong(start: Trial, study: Study, search: OutputsSearch) -> Conclus
         said.append("In FP16 arithmetic the model stays within the tolerance.")
     elif finding == "mended":
         said.append("The build already keeps in FP32 the nodes that need it.")
+    if start.plan.steps:
+        notes.append(_NO_FLAG)
     if not search.context.inputs:
         said.append("The inputs were seeded: give those that go wrong with --inputs.")
     return Conclusion("not-reproduced", reason=" ".join(said), notes=notes)

@@ -27,6 +27,7 @@ class OutputsSearch(Search):
         self.study: Study | None = None
         self.measured: Trial | None = None
         """The build that passes, before any step for its outputs."""
+        self.in_fp16 = True
         self.overflows = False
         """FP16 can take its outputs beyond the tolerance, whatever this one engine does."""
         self.locator: Locator | None = None
@@ -34,7 +35,10 @@ class OutputsSearch(Search):
     def run(self, every_remedy: bool) -> None:
         if not (self.start.built.ok or only_outputs_differ(self.start.findings)):
             super().run(every_remedy)
-            if self.best is None or self.best.plan.study or self.out_of_time:
+            if self.best is None or self.out_of_time:
+                return
+            if study := self.best.plan.study:  # the FP16 flag is gone, and its remedy has seen to the outputs
+                self.study, self.measured, self.overflows = study, self.best, bool(study.kept)
                 return
         passing, self.best = self.best or self.start, None
         # Timings decide precisions on a weakly typed TensorRT, so each build must take its own.
@@ -52,7 +56,8 @@ class OutputsSearch(Search):
         self.study = study = study_with_tools_inputs(passing, context, self.notes.append)
         plan = replace(passing.plan, study=study)
         harmful = study.analysis.finding in ("mended", "fp32-only", "unmendable")
-        self.overflows = harmful and computes_in_fp16(plan, context) and not already_kept(plan, study, context)
+        self.in_fp16 = computes_in_fp16(plan, context)
+        self.overflows = harmful and self.in_fp16 and not already_kept(plan, study, context)
         trial = self.attempts.reread(passing, plan)
         if trial.built.ok:
             trial = with_proof(trial, prove(plan, trial.built, context), self.attempts.kb)

@@ -10,7 +10,7 @@ from trtdoc.builds.facts import facts_for
 from trtdoc.builds.programs.changes import MendedProgram
 from trtdoc.builds.programs.fixes import orders_for
 from trtdoc.builds.programs.recorded import RecordedBuild
-from trtdoc.builds.script import supported
+from trtdoc.builds.script import with_fp16_as_asked
 from trtdoc.builds.settings import Settings
 from trtdoc.confirm.request import Request
 from trtdoc.confirm.verdict import Fix, Verdict
@@ -41,6 +41,8 @@ class Mender(NamedTuple):
     ) -> Searched:
         """`so_far` is this build's earlier fix, if that only got it as far as another failure."""
         build = record.build
+        if reason := self._out_of_reach(build):
+            return Searched(Verdict("cannot-run", reason=reason))
         runtime = find_runtime(interpreter_of(record, out / "python"), build.module)
         if runtime.problem:
             return Searched(Verdict("cannot-run", reason=f"{runtime.problem} under {runtime.python}"))
@@ -53,11 +55,13 @@ class Mender(NamedTuple):
             return Searched(
                 Verdict(reason=reason, advice=[one.summary for root in failure.roots for one in root.remedies])
             )
-        before = start = replace(supported(build.settings(facts), facts)[0], model=model)
+        before = start = replace(with_fp16_as_asked(build.settings(facts), facts), model=model)
         if so_far:
             start = replace(before, model=so_far.after.model, profile=so_far.after.profile or before.profile)
         plan = Plan(start, runtime, runtime.release)
-        request = replace(self.request, out=out, log=Report("-", failure.outcome, [failure]), start=plan)
+        # The recorder hid the failure at the FP16 flag, which a build on its own meets.
+        log = None if "fp16" in build.calls else Report("-", failure.outcome, [failure])
+        request = replace(self.request, out=out, log=log, start=plan)
         verdict = self.search(request) if can_stand_alone(build) else None
         if verdict is None or self._missed(verdict, failure):
             builder = ProgramBuilder(self.request.command, build, before, others, self.kb.matcher.verbose_openings)
@@ -78,6 +82,16 @@ class Mender(NamedTuple):
             verdict.fix.model = None
         verdict.notes += _cautions(build, before, after)
         return Searched(verdict, MendedProgram(build, before, after, orders_for(build, before, after, facts)))
+
+    def _out_of_reach(self, build: RecordedBuild) -> str | None:
+        if self.request.outputs and build.result == "built" and "parse" not in build.calls:
+            return "the program makes its network layer by layer, so no ONNX model says what its outputs should be"
+        if "fp16" in build.calls and not can_stand_alone(build):
+            return (
+                "the FP16 flag is gone, and a program that changes its network, calibrates or has several profiles "
+                "cannot be mended in place. To convert its model, run confirm with --model and --fp16"
+            )
+        return None
 
     def _missed(self, alone: Verdict, failure: Build) -> bool:
         """Whether the build went otherwise apart from the program than in it."""

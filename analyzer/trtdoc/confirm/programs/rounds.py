@@ -18,6 +18,7 @@ from trtdoc.confirm.programs.reporting import source_changes
 from trtdoc.confirm.request import Request
 from trtdoc.confirm.results import WORK, fresh_folder, write_report
 from trtdoc.confirm.verdict import Program, Verdict
+from trtdoc.diagnosis.comparison import lacks_fp16_flag
 from trtdoc.diagnosis.report import Build, Finding
 from trtdoc.knowledge.base import KnowledgeBase
 from trtdoc.running.recording import Record
@@ -28,6 +29,7 @@ from trtdoc.trials.naming.programs import ProgramRun, run_program
 from trtdoc.trials.unwanted import Unwanted
 
 _UNRECORDED = "Only builds made through TensorRT's Python API can be recorded, and the command made none"
+_CONVERT_ALONE = "That was not mended in the program. To convert its model, run confirm with --model and --fp16."
 _NOT_MADE_AGAIN = (
     "The build is mended, but the program did not make it again, so its status of 0 proves nothing. "
     "If it skips a build whose engine file exists, remove the file that the failed run left."
@@ -67,6 +69,8 @@ class _Rounds:
         self.mended: dict[str, MendedProgram] = {}
         self.sound: dict[str, Verdict] = {}
         """The builds whose outputs were checked, and are right."""
+        self.lacks_fp16_flag = False
+        """The program stops at the FP16 flag, so the recorder stands in for it."""
 
     def log(self, run: int) -> Path:
         return self.out / f"program-{run}.log"
@@ -82,7 +86,15 @@ class _Rounds:
 
         self.runs += 1
         fixes = {key: one.orders for key, one in self.mended.items()}
-        return run_program(self.request.command, fixes, self.log(self.runs - 1), self.kb, self.request.timeout, tick)
+        return run_program(
+            self.request.command,
+            fixes,
+            self.log(self.runs - 1),
+            self.kb,
+            self.request.timeout,
+            tick,
+            stand_in_for_fp16=self.lacks_fp16_flag,
+        )
 
     def _elapsed(self) -> float:
         return time.monotonic() - self.began
@@ -95,6 +107,8 @@ class _Rounds:
         again = " If a fix is found it runs once more, unless you give --no-rerun." * self.request.rerun
         self._announce(f"Running {quote(self.request.command)} to record its builds.{again}")
         run = self._run_program()
+        if self.request.rerun and lacks_fp16_flag([one for one in _logged(run) if one.role == "root"]):
+            run = self._past_fp16_flag(run)
         if not self._suspects(run):
             return self._nothing_to_mend(run)
         while self._mendable(run):
@@ -108,6 +122,15 @@ class _Rounds:
             run = self._run_program()
         return self._concluded(run, ran=True)
 
+    def _past_fp16_flag(self, stopped: ProgramRun) -> ProgramRun:
+        """The run that shows the program's whole build, if the recorder can get it past the flag."""
+        if stopped.failures:
+            return stopped
+        self._announce("This TensorRT has no FP16 flag. Running the program as if it set none, to record its build.")
+        self.lacks_fp16_flag = True
+        run = self._run_program()
+        return run if self._suspects(run) else stopped
+
     def _suspects(self, run: ProgramRun) -> list[tuple[Record, Build]]:
         """The builds that failed, and those that passed and are in question for a warning or for their outputs."""
         recorded = [(run.records.get(one.recorded.key), one) for one in run.report.builds if one.recorded]
@@ -116,7 +139,7 @@ class _Rounds:
             (record, one)
             for record, one in passed
             if one.outcome != "failed" and record.key not in self.sound
-            if self.request.outputs or self.request.shows_in(one)
+            if self.request.outputs or self.request.shows_in(one) or "fp16" in record.build.calls
         ]
 
     def _unwanted(self, run: ProgramRun) -> list[Finding]:
@@ -167,7 +190,9 @@ class _Rounds:
             )
         roots = [root for build in run.report.builds for root in build.roots]
         advice_left = [one.summary for root in roots or unwanted for one in root.remedies]
-        if not run.passed:
+        if lacks_fp16_flag(roots):
+            reason = f"The program {_ending(run)}. {_CONVERT_ALONE}"
+        elif not run.passed:
             reason = f"The program {_ending(run)}, which no change to a build mends."
         elif unwanted:
             reason = f"The program logs {unwanted[0].id} outside its builds, so no change to a build ends it."

@@ -165,6 +165,10 @@ class Recorder:
         yield
         self._configs[id(call.args[0])]["preview"][call.argument(1, "feature").name] = bool(call.argument(2, "enable"))
 
+    def ask_for_fp16(self, name: str) -> None:
+        """The program has used a name that this release lacks, and that `fp16.py` stands in for."""
+        self._note_call(self._under_way(), name)
+
     def create_profile(self, call: Call) -> Iterator[None]:
         yield
         self._profiles[id(call.result)] = {}
@@ -259,7 +263,7 @@ class Recorder:
         precisions = reading.layer_precisions(network).items() - build.parsers_precisions.items()
         self._note(
             build,
-            flags=reading.set_bits(self._trt.BuilderFlag, config.flags),
+            flags=reading.set_bits(self._trt.BuilderFlag, config.flags) + ["FP16"] * ("fp16" in build.facts["calls"]),
             options={name: value for name, value in options.items() if value != asked["defaults"].get(name)},
             pools=asked.get("pools", {}),
             preview=asked.get("preview", {}),

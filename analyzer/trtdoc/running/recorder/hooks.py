@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import frames
+from . import fp16, frames
 from .builds import Call, Recorder
 from .journal import Journal
 from .safety import harmless
@@ -62,6 +62,8 @@ def attach(trt: Any, folder: str) -> Callable[[], None]:
             if original := vars(owner).get(name):
                 undo.callback(setattr, owner, name, original)
                 setattr(owner, name, wrap(getattr(owner, name)))
+        if recorders[-1].journal.orders.get("stand_in_for_fp16"):
+            fp16.stand_in(trt, recorders[-1].ask_for_fp16)
     return undo.close
 
 

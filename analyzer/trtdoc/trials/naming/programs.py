@@ -38,12 +38,18 @@ class ProgramRun(NamedTuple):
 
 
 def run_program(
-    command: Sequence[str], fixes: Mapping[str, Any], log: Path, kb: KnowledgeBase, timeout: float, tick: Tick | None
+    command: Sequence[str],
+    fixes: Mapping[str, Any],
+    log: Path,
+    kb: KnowledgeBase,
+    timeout: float,
+    tick: Tick | None,
+    **orders: bool,
 ) -> ProgramRun:
-    """The copies of its models stay in a folder named after the log."""
+    """The copies of its models stay in a folder named after the log. `orders` are further ones for the recorder."""
     folder = log.with_suffix("")
     folder.mkdir()
-    recording = Recording(folder, kb.matcher.verbose_openings, fixes=dict(fixes), keep_models=True)
+    recording = Recording(folder, kb.matcher.verbose_openings, fixes=dict(fixes), keep_models=True, **orders)
     try:
         ended = run_child(command, log, timeout, tick, recording.environment)
         records = recording.records()
