@@ -149,7 +149,9 @@ def _joined(one: Reference, other: Reference) -> Reference:
 
     def is_new(sample: Sample) -> bool:
         feeds = sample.feeds.items()
-        return not any(all(np.array_equal(array, old.feeds.get(name)) for name, array in feeds) for old in one.samples)
+        return not any(
+            all(np.array_equal(array, old.feeds.get(name, ())) for name, array in feeds) for old in one.samples
+        )
 
     void = tuple(name for name in one.void if name in other.void)
     return Reference([*one.samples, *filter(is_new, other.samples)], one.varies or other.varies, void)

@@ -76,7 +76,7 @@ class RecordedBuild:
     layer_precisions: dict[str, str] = field(default_factory=dict)
     """TensorRT's names of types, by layer."""
     calls: dict[str, CallSite] = field(default_factory=dict)
-    """`network`, `parse`, `profile` (where the first was added), `build`, and if stood in for, `fp16` and `fast_fp16`."""
+    """`network`, `parse`, `profile` (where the first was added), `build`, and perhaps `fp16` and `fast_fp16`."""
     result: Result | None = None
 
     @property

@@ -65,7 +65,7 @@ def _layer_precisions(settings: Settings, release: Version | None, study: Study,
     if "fp16" not in settings.features or analysis.finding != "mended" or analysis.already_fp16:
         return None
     spelling = spell({"keep_fp32": [name_of(node) for node in analysis.keep]}, settings, release, tables)
-    return spelling and Unbuilt(spelling.command, spelling.options, spelling.python)
+    return Unbuilt(spelling.command, spelling.options, spelling.python) if spelling else None
 
 
 def _logged_release(request: Request) -> Version | None:
