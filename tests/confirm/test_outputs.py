@@ -11,7 +11,7 @@ import onnx
 import pytest
 from onnx.reference import ReferenceEvaluator
 
-import trtdoc
+import trtdoc.confirm
 from confirm_models import Case
 from overflow_models import ALREADY_FP16, HARMLESS, LATE_SCALING, ONE_BAD_NORM
 from program_cases import apply_changes, lay_out
@@ -52,7 +52,7 @@ def confirm(_rtx, kb, tmp_path, monkeypatch):
         if log:
             (tmp_path / "build.log").write_text(log)
         named = {} if log or "command" in options else {"model": "m.onnx"}
-        verdict = trtdoc.confirm(kb=kb, log=log and "build.log", **named, **options)
+        verdict = trtdoc.confirm.confirm(kb=kb, log=log and "build.log", **named, **options)
         schema = json.loads((PACKAGE / "confirm.schema.json").read_text())
         jsonschema.validate(json.loads(json.dumps(verdict.to_dict(), allow_nan=False)), schema)
         return verdict
