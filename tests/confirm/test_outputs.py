@@ -98,9 +98,10 @@ def test_no_problem_is_said_plainly(confirm, case, fp16, words):
 
 
 def test_the_users_inputs_decide(confirm):
+    case = Case("(float[8,64] x) => (float[8,64] y) { square = Mul(x, x)  r = Sqrt(square)  y = Neg(r) }")
     np.savez("large.npz", x=np.random.default_rng(0).standard_normal((8, 64)).astype(np.float32) * 1000)
-    verdict = confirm(HARMLESS, outputs=True, fp16=True, inputs="large.npz")
-    assert verdict.verdict == "fixed" and "/square0" in verdict.culprits
+    verdict = confirm(case, outputs=True, fp16=True, inputs="large.npz")
+    assert (verdict.verdict, verdict.culprits) == ("fixed", ["/square"])
 
 
 def test_what_cannot_be_checked_is_no_fix(confirm):
@@ -124,7 +125,7 @@ def test_a_dry_run_builds_nothing(confirm):
 
 @pytest.mark.parametrize(
     "named",
-    [{"log": NO_OPTION}, {"command": [POLYGRAPHY, "convert", "m.onnx", "--fp16", "-o", "m.engine"]}],
+    [{"log": NO_OPTION}, {"command": [POLYGRAPHY, "convert", "m.onnx", "--fp16", "-o", "m.engine"], "outputs": True}],
     ids=["trtexec", "polygraphy"],
 )
 def test_the_flag_that_is_gone_is_mended_without_giving_fp16_up(confirm, named):

@@ -17,7 +17,7 @@ _BY_TIMING = (
     "The unchanged engine matched this time, which proves little: TensorRT picks each layer's precision by timing, "
     "and another build may pick FP16 where it goes wrong."
 )
-_NO_FLAG = "This TensorRT has no FP16 flag. Without --outputs, confirm gives you the model converted to FP16."
+_NO_FLAG = "This build cannot take the FP16 flag. For the model converted to FP16, run confirm with --model and --fp16."
 _OWN_COMPARISON = (
     "Polygraphy's own comparison fails at its tolerance, which by default no FP16 engine meets. If the error above "
     "suits you, give --atol and --rtol; its log names the least that would pass."
@@ -38,7 +38,7 @@ def conclude_with_outputs(search: Search, request: Request, out: Path) -> Conclu
         ended = conclude(search, out)
     if search.overflows and not search.best and start.fixed:
         ended = ended._replace(reason=f"No remedy mended it. {study.analysis.summary}", furthest=None)
-    if search.overflows and not start.plan.steps and start.proof and start.proof.level == "matched":
+    if search.overflows and not search.flag_in_vain and start.proof and start.proof.level == "matched":
         ended = ended._replace(notes=[_BY_TIMING, *ended.notes])
     return _with_findings(_with_report(ended, study, search, request), study, search)
 
@@ -88,7 +88,7 @@ def _nothing_wrong(start: Trial, study: Study, search: OutputsSearch) -> Conclus
         said.append("In FP16 arithmetic the model stays within the tolerance.")
     elif finding == "mended":
         said.append("The build already keeps in FP32 the nodes that need it.")
-    if start.plan.steps:
+    if search.flag_in_vain:
         notes.append(_NO_FLAG)
     if not search.context.inputs:
         said.append("The inputs were seeded: give those that go wrong with --inputs.")

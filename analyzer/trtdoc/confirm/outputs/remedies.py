@@ -4,7 +4,7 @@ from trtdoc.builds.actions import Action
 from trtdoc.trials.context import TrialContext
 from trtdoc.trials.half.layers import is_weakly_typed, layers_for
 from trtdoc.trials.half.mixing import cost_of, counted_nodes
-from trtdoc.trials.half.study import name_of, nodes_to_keep
+from trtdoc.trials.half.study import name_of, needs_copy, nodes_to_keep
 from trtdoc.trials.plan import Plan, Step, Study
 
 PREFER = Step(
@@ -16,8 +16,9 @@ PREFER = Step(
 _WIDEN = Step("precision", "Widen a copy of the model to FP32", "The engine may be slower.", {"widen_model": True})
 
 
-def computes_in_fp16(plan: Plan, context: TrialContext) -> bool:
-    return _leaves_fp16_to_builder(plan, context) or "fp16" in context.graph(plan.models[-1]).precisions
+def asks_for_fp16(plan: Plan, context: TrialContext) -> bool:
+    """A flag counts even where the tool drops it without a word, as Polygraphy does on TensorRT-RTX."""
+    return "fp16" in plan.settings.features or "fp16" in context.graph(plan.models[-1]).precisions
 
 
 def _leaves_fp16_to_builder(plan: Plan, context: TrialContext) -> bool:
@@ -40,7 +41,7 @@ def keeping(plan: Plan, study: Study, context: TrialContext, *, with_suspects: b
     if not nodes or (with_suspects and nodes == analysis.keep):
         return []
     action = Action(keep_suspects=True) if with_suspects else Action()
-    if analysis.already_fp16:
+    if needs_copy(plan, context):
         action["mixed_precision"] = True
     if _leaves_fp16_to_builder(plan, context):  # it is free to narrow what the model widens
         action["keep_nodes"] = [node.label if analysis.already_fp16 else name_of(node) for node in nodes]

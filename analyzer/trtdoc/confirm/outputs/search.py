@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from trtdoc.confirm.attempts import Attempts, OutOfAttempts
 from trtdoc.confirm.outputs.difference import Locator
-from trtdoc.confirm.outputs.remedies import PREFER, already_kept, computes_in_fp16, keeping, wider_precisions
+from trtdoc.confirm.outputs.remedies import PREFER, already_kept, asks_for_fp16, keeping, wider_precisions
 from trtdoc.confirm.outputs.tool_inputs import study_with_tools_inputs
 from trtdoc.confirm.search import Search
 from trtdoc.diagnosis.comparison import only_outputs_differ
 from trtdoc.errors import TrtdocError
 from trtdoc.models.rewrites import REWRITES
 from trtdoc.trials.context import OutOfTime
+from trtdoc.trials.half.layers import is_weakly_typed
 from trtdoc.trials.plan import Plan, Step, Study
 from trtdoc.trials.proof import prove
 from trtdoc.trials.trial import Trial, with_proof
@@ -28,6 +29,7 @@ class OutputsSearch(Search):
         self.measured: Trial | None = None
         """The build that passes, before any step for its outputs."""
         self.in_fp16 = True
+        self.flag_in_vain = "fp16" in start.plan.settings.features and not is_weakly_typed(start.plan, self.context)
         self.overflows = False
         """FP16 can take its outputs beyond the tolerance, whatever this one engine does."""
         self.locator: Locator | None = None
@@ -56,7 +58,7 @@ class OutputsSearch(Search):
         self.study = study = study_with_tools_inputs(passing, context, self.notes.append)
         plan = replace(passing.plan, study=study)
         harmful = study.analysis.finding in ("mended", "fp32-only", "unmendable")
-        self.in_fp16 = computes_in_fp16(plan, context)
+        self.in_fp16 = asks_for_fp16(plan, context)
         self.overflows = harmful and self.in_fp16 and not already_kept(plan, study, context)
         trial = self.attempts.reread(passing, plan)
         if trial.built.ok:
@@ -111,7 +113,7 @@ class OutputsSearch(Search):
 
     def _still_in_fp16(self, plan: Plan) -> bool:
         widened = any(step.action.get("widen_model") for step in plan.steps)
-        return "fp16" in plan.settings.features or (computes_in_fp16(plan, self.context) and not widened)
+        return "fp16" in plan.settings.features or (asks_for_fp16(plan, self.context) and not widened)
 
     def _locate(self, wrong: Trial, start: Trial) -> Trial | None:
         """The fault is TensorRT's own. Stating the node that differs in another way may get round it."""

@@ -12,7 +12,7 @@ _PLACES_SHOWN, _KEPT_SHOWN = 6, 8
 def findings(report: OutputsReport) -> Iterator[tuple[str, str]]:
     yield "fp16", report.summary
     for place in report.places[:_PLACES_SHOWN]:
-        yield "place", place.summary
+        yield "place", place.summary + " That does no harm to the outputs." * (not place.harmful)
     if (more := len(report.places) - _PLACES_SHOWN) > 0:
         yield "", f"The report has {more} more."
     if report.kept:
