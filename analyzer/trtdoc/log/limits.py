@@ -12,6 +12,8 @@ DECOMPRESSED_BYTES = 16 << 30
 COMPRESSION_RATIO = 400
 RATIO_FROM = 4 << 20
 """Compressed data is refused once it has grown past this size at more than that ratio. Real logs reach about 30."""
+ARCHIVE_RATIO_FROM = 1 << 30
+"""The same for an archive of many logs, which are so alike that together they shrink far more."""
 STRING_BYTES = 16 << 20
 """Of a line that holds a whole log as one string."""
 NOTEBOOK_BYTES = 256 << 20

@@ -17,7 +17,7 @@ from trtdoc.summary.changes import changes_in, has_broken, paired_builds
 from trtdoc.summary.history import History, Identity, identity_of, is_database
 from trtdoc.summary.pairing import pairs_of
 from trtdoc.summary.reading import SKIPPED, Rules, item_of
-from trtdoc.summary.records import UNREADABLE, LogRecord
+from trtdoc.summary.records import UNREADABLE, LogRecord, in_todays_words
 from trtdoc.summary.report import Log, Summary, Totals, Unreadable
 from trtdoc.summary.walking import Input, inputs_under
 from trtdoc.summary.workers import Progress, read_all
@@ -72,6 +72,7 @@ def summary(
     base = open_knowledge(rules.folders)
     with closing(base.db):
         rules.gate(base)  # refuses an id that no entry has
+        causes = {entry.id: {cause.title for cause in entry.causes} for entry in base.entries()} if histories else {}
 
     besides = [path + ending for path in (*own, *histories) for ending in ("", "-journal", "-wal", "-shm")]
     ours, theirs = inputs_under(given, [*besides, *earlier]), inputs_under(earlier, [*besides, *given])
@@ -85,7 +86,10 @@ def summary(
     result = _summary_of(tonight, before)
     identity = identity_of(given, tonight.files, tonight.logs)
     if earlier or histories:
-        stored = [log for path in histories for log in _stored(path, identity, tonight, path in own, result.notes)]
+        stored = [
+            log for path in histories for log in _stored(path, identity, tonight, _is_among(path, own), result.notes)
+        ]
+        stored = [in_todays_words(log, causes) for log in stored]
         _compare(result, tonight.logs, [*stored, *before.logs])
     for path in own:
         History(path).add(identity, tonight.logs)
@@ -161,6 +165,8 @@ def _compare(result: Summary, tonight: list[LogRecord], before: list[LogRecord])
         result.logs[ours].paired_with, result.logs[ours].was = earlier.path, earlier.outcome
         builds = paired_builds(earlier, log)
         broken = [pair for pair in builds if has_broken(pair)]
-        result.broke += [log.path] if broken else []
+        result.broke += (
+            [log.path] if broken or (earlier.outcome == "succeeded" and not log.builds and not log.error) else []
+        )
         only_two = len(tonight) == len(before) == 1
         result.changes += changes_in(log, broken or (builds if only_two else []))

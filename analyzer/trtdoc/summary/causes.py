@@ -63,7 +63,7 @@ def causes_since(tonight: Sequence[LogRecord], before: Sequence[LogRecord], pair
 
 
 def _passed(log: LogRecord | None) -> bool:
-    return log is not None and not log.error and all(problem.role != "root" for problem in log.problems)
+    return log is not None and bool(log.builds) and all(build.passed for build in log.builds)
 
 
 def _counting(logs: Sequence[LogRecord]) -> list[Occurrence]:

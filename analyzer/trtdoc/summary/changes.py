@@ -29,9 +29,9 @@ def paired_builds(before: LogRecord, now: LogRecord) -> list[BuildPair]:
 
 
 def has_broken(pair: BuildPair) -> bool:
-    """A build that now stops without a word counts too. With some loggers, no error is all that a pass shows."""
+    """A build that now stops without a word counts too."""
     before, now = pair
-    if before.outcome == "failed":
+    if not before.passed:
         return False
     known = {problem.key for problem in before.problems}
     fails = any(problem.counts and problem.key not in known for problem in now.problems)

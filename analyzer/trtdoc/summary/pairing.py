@@ -53,8 +53,10 @@ def pairs_of(tonight: Sequence[LogRecord], before: Sequence[LogRecord]) -> dict[
     pairing = _Pairing(tonight, before)
     for key in _BY_PLACE:
         pairing.pair(key)
-    for key in (*_BY_END_OF_PATH, lambda log: (log.source, _plain(log.name))):
+    for key in _BY_END_OF_PATH:
         pairing.pair(key, same_model=True)
+    if {log.source for log in tonight} == {log.source for log in before}:  # each path given has its earlier one
+        pairing.pair(lambda log: (log.source, _plain(log.name)), same_model=True)
     for key in _BY_PLACE:  # several earlier nights were given
         pairing.pair(key, several=True, same_model=True)
     pairing.pair(partial(_end_of_path, parts=1), same_model=True)

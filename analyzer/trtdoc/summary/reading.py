@@ -99,7 +99,8 @@ class Reader:
         try:
             return self._diagnosed(item, self._chunks, expected)
         except NotALog as error:
-            return item.record(UNREADABLE, str(error)) if expected else item.record(SKIPPED)
+            may_be_binary = not expected or (item.name.endswith(".out") and not item.given)  # a program, or its outputs
+            return item.record(SKIPPED) if may_be_binary else item.record(UNREADABLE, str(error))
         except TrtdocError as error:
             return item.record(UNREADABLE, str(error))
 

@@ -55,6 +55,11 @@ class BuildRecord(NamedTuple):
     """By what states them: see `options_of`."""
     problems: tuple[Problem, ...]
 
+    @property
+    def passed(self) -> bool:
+        """A tool that prints its command also says how it ended. Other loggers may print only errors."""
+        return self.outcome == "succeeded" or (self.outcome == "unknown" and "command" not in self.options)
+
 
 class LogRecord(NamedTuple):
     path: str
@@ -76,6 +81,20 @@ class LogRecord(NamedTuple):
     @property
     def models(self) -> frozenset[str]:
         return frozenset(build.model for build in self.builds if build.model)
+
+
+def in_todays_words(log: LogRecord, causes: dict[str, set[str]]) -> LogRecord:
+    """A stored log, given the titles of each entry's causes. What was renamed since must not look new."""
+
+    def retold(problem: Problem) -> Problem:
+        if problem.id and problem.id not in causes:
+            return problem._replace(generic=True)  # which is known by its wording
+        if problem.id and problem.cause and problem.cause not in causes[problem.id]:
+            return problem._replace(decided=False)
+        return problem
+
+    builds = (build._replace(problems=tuple(map(retold, build.problems))) for build in log.builds)
+    return log._replace(builds=tuple(builds))
 
 
 def builds_of(report: Report, narrowed: Report, kb: KnowledgeBase) -> tuple[BuildRecord, ...]:

@@ -16,11 +16,12 @@ from trtdoc.running.sandbox import Sandbox
 from trtdoc.summary import reading
 from trtdoc.summary.reading import Item, Rules, item_of
 from trtdoc.summary.records import UNREADABLE, LogRecord
-from trtdoc.summary.walking import Input
+from trtdoc.summary.walking import Input, is_named_as_a_log
 
 Progress = Callable[[int, int, int], None]
 """Called a few times a second with the logs read, the files finished, and the files in all."""
 _PROGRESS_SECONDS = 0.2
+_SMALL_LOG, _SMALL_ARCHIVE = 1 << 18, 1 << 10
 
 
 def allowed_cores() -> int:
@@ -62,10 +63,10 @@ def read_all(
         _finish_here(job, rules)
     waiting = [job for job in work if not job.finished]
     crew = _Crew(waiting, rules)
-    size = min(jobs or allowed_cores(), sum(math.inf if _is_large(job.given) else 1 for job in waiting))
-    with ThreadPoolExecutor(int(size) or 1) as threads:
+    size = math.ceil(min(jobs or allowed_cores(), sum(_workers_for(job.given) for job in waiting)))
+    with ThreadPoolExecutor(size or 1) as threads:
         try:
-            running = [threads.submit(crew.work) for _ in range(int(size))]
+            running = [threads.submit(crew.work) for _ in range(size)]
             while wait(running, _PROGRESS_SECONDS).not_done:
                 if progress:
                     progress(crew.logs_read, sum(job.finished for job in work), len(work))
@@ -76,11 +77,12 @@ def read_all(
     return [job.results() for job in work]
 
 
-def _is_large(given: Input) -> bool:
-    """Whether, as an archive, it could have work for more than one."""
-    with suppress(OSError):
-        return not reading.is_named_as_a_log(given.path) and os.path.getsize(given.path) > 1 << 14
-    return False
+def _workers_for(given: Input) -> float:
+    """How many a file could keep busy. Starting one takes as long as reading several small logs."""
+    size = os.path.getsize(given.path) if os.path.isfile(given.path) else 0
+    if size > _SMALL_ARCHIVE and not is_named_as_a_log(given.path):
+        return math.inf
+    return 1 if size > _SMALL_LOG else 1 / 8
 
 
 def _finish_here(job: _Job, rules: Rules) -> None:

@@ -31,7 +31,7 @@ def members_of(chunks: Iterator[bytes], name: str, path: str | None = None) -> t
     if start[_TAR_MAGIC] != b"ustar":
         return None, whole
     notes: list[str] = []
-    return _tar(compressed.decompressed(whole, how, name, notes), name, notes), whole
+    return _tar(compressed.decompressed(whole, how, name, notes, many_logs=True), name, notes), whole
 
 
 def _noted(chunks: Iterator[bytes], taken: list[bytes]) -> Iterator[bytes]:
@@ -42,7 +42,7 @@ def _noted(chunks: Iterator[bytes], taken: list[bytes]) -> Iterator[bytes]:
 
 def _zip_file(path: str) -> Members:
     with open(path, "rb") as file:
-        yield from compressed.members_of_zip(file, path)
+        yield from compressed.members_of_zip(file, path, many_logs=True)
 
 
 class _StrictHeader(tarfile.TarInfo):

@@ -35,7 +35,9 @@ def compression_of(head: bytes) -> Compression | None:
     return next((known for known in _COMPRESSIONS if head.startswith(known.magic)), None)
 
 
-def decompressed(chunks: Iterable[bytes], how: Compression, name: str, notes: list[str]) -> Iterator[bytes]:
+def decompressed(
+    chunks: Iterable[bytes], how: Compression, name: str, notes: list[str], many_logs: bool = False
+) -> Iterator[bytes]:
     try:
         module = importlib.import_module(how.module)
     except ImportError:
@@ -45,7 +47,7 @@ def decompressed(chunks: Iterable[bytes], how: Compression, name: str, notes: li
         with module.open(io.BufferedReader(packed, 1024)) as file:
             for chunk in chunks_from(file):
                 given += len(chunk)
-                _check_growth(packed.taken, given, how, name)
+                _check_growth(packed.taken, given, how, name, many_logs)
                 yield chunk
     except EOFError:
         notes.append(f"The {how.name} data ends early; the log was read as far as it goes.")
@@ -55,10 +57,11 @@ def decompressed(chunks: Iterable[bytes], how: Compression, name: str, notes: li
         raise TrtdocError(f"{name}: the {how.name} data is damaged ({error})") from None
 
 
-def _check_growth(taken: int, given: int, how: Compression, name: str) -> None:
+def _check_growth(taken: int, given: int, how: Compression, name: str, many_logs: bool) -> None:
+    ratio_from = limits.ARCHIVE_RATIO_FROM if many_logs else limits.RATIO_FROM
     if given > limits.DECOMPRESSED_BYTES:
         limit = f"is over the limit of {limits.DECOMPRESSED_BYTES >> 30} GiB"
-    elif given > limits.RATIO_FROM and given > taken * limits.COMPRESSION_RATIO:
+    elif given > ratio_from and given > taken * limits.COMPRESSION_RATIO:
         limit = f"grows past the limit of {limits.COMPRESSION_RATIO} to 1"
     else:
         return
@@ -74,7 +77,7 @@ def zip_members(chunks: Iterable[bytes], name: str) -> Iterator[tuple[str, Itera
         yield from members_of_zip(copy, name)
 
 
-def members_of_zip(packed: IO[bytes], name: str) -> Iterator[tuple[str, Iterator[bytes]]]:
+def members_of_zip(packed: IO[bytes], name: str, many_logs: bool = False) -> Iterator[tuple[str, Iterator[bytes]]]:
     """Each file's name and content, from a zip in which one can seek."""
     import zipfile
 
@@ -95,7 +98,7 @@ def members_of_zip(packed: IO[bytes], name: str) -> Iterator[tuple[str, Iterator
         raise NotALog(name, "a PyTorch checkpoint")
     if len(members) > limits.ZIP_FILES:
         raise TrtdocError(f"{name}: the zip archive is over the limit of {limits.ZIP_FILES:,} files")
-    _check_growth(size, sum(member.file_size for member in members), _ZIPPED, name)
+    _check_growth(size, sum(member.file_size for member in members), _ZIPPED, name, many_logs)
     # GitHub Actions stores a job whole, as 0_job.txt, and again step by step in the folder job/.
     jobs = {found[1] for member in members if (found := re.fullmatch(r"-?\d+_([^/]+)\.txt", member.filename))}
     for member in members:
