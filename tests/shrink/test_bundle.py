@@ -47,7 +47,7 @@ class Reporter:
         self.folder, self.kb, self.context = folder, kb, context
         self.runtime = find_runtime(only="tensorrt_rtx")
 
-    def __call__(self, make, command=None, include_needed=False, **settings):
+    def __call__(self, make, command=None, include_needed=False, also=lambda trial: True, **settings):
         out = self.folder / f"zq_run_{len(list(self.folder.iterdir()))}"
         out.mkdir()
         path = out / "zq_falcon.onnx"
@@ -60,7 +60,7 @@ class Reporter:
             )
         failed = run_trial(plan, out / "1.log", self.kb, self.context)
         assert failed.findings
-        options = {"fails_alike": same_as(failed), "include_needed": include_needed}
+        options = {"fails_alike": lambda one: same_as(failed)(one) and also(one), "include_needed": include_needed}
         bundle = write_bundle(failed, out, self.kb, self.context, **options)
         return bundle, failed
 
@@ -135,6 +135,19 @@ def test_on_request_only_the_needed_value_is_included(report):
     bundle, _ = report(negative_scale, include_needed=True)
     assert bundle.reproduces and [one.included for one in bundle.needs] == [True]
     assert found_in(bundle, negative_scale) == {"the values [-0.0371923]"}
+
+
+def test_a_name_and_a_value_that_are_needed_together_are_both_found(report):
+    """No failure on TensorRT-RTX needs a name, so here the judge asks for them."""
+    weight = custom_operator().graph.initializer[0].raw_data
+
+    def has_both(trial):
+        return all(part in trial.plan.models[-1].read_bytes() for part in (b"ZqWarp", weight))
+
+    bundle, _ = report(custom_operator, also=has_both)
+    assert [(one.kind, one.name) for one in bundle.needs] == [("name", "ZqWarp"), ("value", "zq_w")]
+    assert not bundle.reproduces and not found_in(bundle, custom_operator)
+    assert "the real name of CustomOp1" in member(bundle, "issue.md")
 
 
 def test_a_command_is_given_too_and_fails(report, tmp_path):

@@ -81,7 +81,7 @@ JOINT = re.compile(r"\{?ForeignNode\[|\]\}|\.\.\.| \+ | \|\| |, |PWN\(")
 UNNAMED_LAYER = re.compile(r"\(Unnamed Layer\* \d+\)(?: \[\w+\])?(?:_output)?")
 _WORD = r"(?P<it>[^\W\d][\w-]*)(?![\w./\\-]*[\w/\\(])"
 NAME_PLACES = (
-    re.compile(r"""(?<!\w)(["'])(?P<it>[^"'\s](?:[^"'\n]{0,200}[^"'\s])?)\1(?!\w)"""),
+    re.compile(r"""(?<!\w)(["'`])(?P<it>[^"'`\s](?:[^"'`\n]{0,200}[^"'`\s])?)\1(?!\w)"""),
     re.compile(rf"(?i)\b(?:tensor|node|layer|input|output|binding|weights?|initializer|named?|plugin|op|model|dimension"
                rf"|host|server|user|domain|namespace)s?(?: ?[:=] ?| )[\[(]?{_WORD}"),
     re.compile(rf"(?:^|(?<=Error \()|(?<=\] )){_WORD}(?=: | \[\w+\])"),

@@ -12,6 +12,7 @@ from trtdoc.redaction.public import Public
 _FIRST_MARK = 0xF0000
 _MARK = re.compile("[\U000f0000-\U0010ffff]")
 _SEPARATOR = re.compile(r"([\\/]+)")
+_LONGEST_LINE = 10_000
 _SHORTEST = 3
 """A shorter name is replaced where it stands as one, and not wherever its letters do."""
 
@@ -49,8 +50,12 @@ class Redactor:
 
     def text(self, text: str, *, names: bool = True) -> str:
         """Without `names`, a node's or tensor's name is replaced only if it was seen before."""
+        return "\n".join(self._line(line, names) for line in _MARK.sub("", text).split("\n"))
+
+    def _line(self, text: str, names: bool) -> str:
         self._pieces = []
-        text = _MARK.sub("", text)
+        if len(text) > _LONGEST_LINE:  # its last word may be a part of a name that is known only whole
+            text = text[:_LONGEST_LINE].rpartition(" ")[0] + " […]"
         text = patterns.URL.sub(self._url, text)
         for pattern in patterns.SECRETS:
             text = self._replace(pattern, text, "secret")

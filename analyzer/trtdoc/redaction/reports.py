@@ -12,12 +12,14 @@ from trtdoc.knowledge.base import KnowledgeBase
 from trtdoc.redaction.public import Public, public_words, words_of
 from trtdoc.redaction.redactor import Redactor
 
+_NOTE = "Words such as folder1, file1 and name1 stand for the real ones."
+
 # How each field of a report is treated, by its name. Any other field is taken for the log's own text.
 _AS_IT_IS = {
     "id", "role", "outcome", "title", "cause", "candidates", "explanation", "match", "similar", "look_at", "kind",
-    "evidence", "sources", "reproduced_on", "tool", "tensorrt", "gpu", "result", "module", "flags", "network_flags",
+    "evidence", "sources", "reproduced_on", "tool", "tensorrt", "result", "module", "flags", "network_flags",
 }  # fmt: skip
-_OUR_WORDS = {"summary", "settle", "myths", "remedies"}
+_OUR_WORDS = {"summary", "settle", "myths", "remedies", "gpu"}
 """An entry's sentences and commands, filled in with what the other fields hold."""
 _COMMANDS = {"command", "argv"}
 
@@ -39,7 +41,7 @@ def redacted(reports: list[Report], kb: KnowledgeBase) -> list[Report]:
         for build in report.builds:
             _learn(build, redactor, needed)
     _neutral(reports, redactor, redactor.text)
-    return list(_neutral(reports, redactor, redactor.text))
+    return [replace(one, notes=[*one.notes, _NOTE]) for one in _neutral(reports, redactor, redactor.text)]
 
 
 def _learn(build: Build, redactor: Redactor, needed: Public) -> None:

@@ -49,7 +49,7 @@ class Seeder:
             what = f"the attribute {constant.attribute} of" if constant.attribute else "the values of"
             neutral = renamed.get(constant.name, "a node")
             neutral = f"an attribute of {neutral}" if constant.attribute else f"the values of {neutral}"
-            self.secrets[key] = Secret(key, "value", constant.name, f"{what} {constant.name}", neutral)
+            self.secrets[key] = Secret(key, "value", str(constant.name), f"{what} {constant.name}", neutral)
 
     def _attribute(self, attribute: AttributeProto, zero_point: bool) -> bool:
         changed = False
@@ -81,8 +81,8 @@ class Seeder:
             return True
         is_symmetric = zero_point and not is_text and not real.astype(np.float32).any()
         seeded = None if is_symmetric else self._seeded(real)
-        values = real if seeded is None else seeded
-        _fill(tensor, TensorProto(string_data=values.tolist()) if is_text else numpy_helper.from_array(values))
+        if seeded is not None:
+            _fill(tensor, TensorProto(string_data=seeded.tolist()) if is_text else numpy_helper.from_array(seeded))
         return seeded is not None
 
     def _sparse(self, sparse: SparseTensorProto) -> bool:

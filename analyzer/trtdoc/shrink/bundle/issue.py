@@ -29,7 +29,7 @@ class Story(NamedTuple):
 def issue_text(story: Story, redact: Callable[[str], str]) -> str:
     machine = story.environment
     gpus = ", ".join(machine.gpus)
-    subject = story.title or "Build failure"
+    subject = redact(story.title or "Build failure")
     loads = "loads it; it was not run" if story.loads_in_onnxruntime else "does not load it"
     paragraphs = [
         f"# {subject}: TensorRT {machine.tensorrt or 'of an unknown release'}" + f" on {gpus}" * bool(gpus),

@@ -11,8 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from trtdoc.builds.arguments import Arguments, program
-from trtdoc.builds.commands import dialect_of, read_command
+from trtdoc.builds.commands import dialect_of, read_command, tool_of
 from trtdoc.builds.facts import Facts
 from trtdoc.builds.settings import Settings
 from trtdoc.models.neutral import NeutralCopy, Secret
@@ -21,6 +20,7 @@ T = TypeVar("T")
 
 MODEL, ENGINE = "model.onnx", "model.engine"
 _SAVES_ENGINE = ("--saveEngine", "--save-engine", "-o", "--output")
+_SUBTOOLS = ("run", "convert", "debug", "build", "precision", "inspect", "model")
 _BY_LAYER = re.compile(r"--layer[A-Z-].*")
 _BY_TENSOR = re.compile(r"--(\w*[sS]hapes(Calib)?|[\w-]+-shapes|inputs|tensor-d\w*types|tensor-formats|val-range)")
 _OF_TENSORS = ("--markDebug", "--mark-debug", "--trt-outputs", "--onnx-outputs", "--trt-exclude-outputs")
@@ -117,18 +117,30 @@ class NeutralBuild:
         assert real.tool is not None and real.argv is not None
         dialect = dialect_of(real.tool, real.argv, self._facts)
         self._files |= {real.model or "": MODEL}
-        words = [self._path(word) or word for word in dialect.arguments.head]
+        head = dialect.arguments.head
+        start = _tool_at(head, real.tool) + 1
+        words = head[:start] + [self._path(word) or word for word in head[start:] if word in (*_SUBTOOLS, real.model)]
         for number, (first, *rest) in enumerate(dialect.arguments.groups):
             option, equals, value = first.partition("=")
             values = [value] * bool(equals) + rest
             items = [item for one in values for item in (one.split(",") if real.tool == "trtexec" else [one])]
             neutral = self._values(option, values, items)
             if neutral is None:
-                typed = " ".join([first, *rest])
-                secret = Secret(f"option:{number}", "name", option, f"the option {typed}", "one more option")
-                words += [first, *rest] if self._is_kept(secret) else []
+                words += self._private_option(number, [first, *rest], items)
             elif neutral or not values:
                 words += dialect.words(option, *neutral) if values else [option]
+        return words
+
+    def _private_option(self, number: int, words: list[str], items: list[str]) -> list[str]:
+        """Nothing, unless it is asked for. The files that it names then go with it."""
+        files = [path for item in items for path in (item, item.partition(":")[2]) if os.path.isfile(path)]
+        what = f"the option {' '.join(words)}" + ", with its file" * bool(files)
+        option = words[0].partition("=")[0]
+        if not self._is_kept(Secret(f"option:{number}", "file" if files else "name", option, what, "one more option")):
+            return []
+        for count, path in enumerate(files, 1):
+            copy = shutil.copyfile(path, self._folder / f"option{number}-{count}{Path(path).suffix}")
+            words = [word.replace(path, str(copy)) for word in words]
         return words
 
     def _values(self, option: str, values: list[str], items: list[str]) -> list[str] | None:
@@ -155,9 +167,13 @@ class NeutralBuild:
 def portable_command(settings: Settings, folder: Path) -> list[str]:
     """As it is run from the unpacked report: the tool by its name alone, and each file by its name."""
     assert settings.tool is not None and settings.argv is not None
-    head = Arguments(settings.argv).head
-    start = next(index for index, word in enumerate(head) if program(word).startswith(settings.tool))
-    return [settings.tool, *(word.replace(f"{folder}{os.sep}", "./") for word in settings.argv[start + 1 :])]
+    words = settings.argv[_tool_at(settings.argv, settings.tool) + 1 :]
+    return [settings.tool, *(word.replace(f"{folder}{os.sep}", "./") for word in words)]
+
+
+def _tool_at(words: list[str], tool: str) -> int:
+    """A launcher, such as `python`, may come first."""
+    return next(index for index, word in enumerate(words) if tool_of([word]) == tool)
 
 
 def _matching(pattern: str, renamed: Mapping[str, str]) -> list[str]:
