@@ -1,5 +1,6 @@
 """Checks entries against the whole base, by diagnosing their examples as any log would be."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from trtdoc.diagnosis.analysis import diagnose
@@ -24,6 +25,8 @@ def faults_of(entry: Entry, kb: KnowledgeBase, ids: set[str]) -> Iterator[str]:
     """Each as `field: problem`."""
     yield from _references(entry, ids)
     yield from _unknown_fields(entry, kb, ids)
+    titles = Counter(cause.title for cause in entry.causes)
+    yield from (f"causes: {count} have the title {title!r}" for title, count in titles.items() if count > 1)
     matched = _diagnosed if entry.when else _matched
     for index, example in enumerate(entry.examples):
         found = matched(example, kb)
