@@ -14,6 +14,7 @@ from trtdoc.catalogue.pages import render_site
 from trtdoc.catalogue.prose import message_text
 from trtdoc.errors import TrtdocError
 from trtdoc.knowledge.base import open_knowledge
+from trtdoc.knowledge.templates import FieldWords
 
 
 class Page(HTMLParser):
@@ -73,9 +74,9 @@ def test_no_link_is_dead_or_absolute_and_nothing_loads_from_outside(team, pages)
     [
         "widget press jammed at station <station> – The widget press jammed",
         "Not from a log: the message as its source code spells it",
-        "How to tell: a line of the log has wanted <wanted> bytes, and <workspace> is less than <wanted>, and the build asks for FP16 or INT8.",
-        "Station <station> wants <wanted>. Give the press more room",
-        "How to tell: It creaks.",
+        "How to tell: a line of the log has wanted … bytes, and the workspace limit is less than the wanted, and the build asks for FP16 or INT8.",
+        "it ignores the G in 4G and sets 4 MiB.",
+        "The press is old It creaks.",
         "TensorRT 8.4 and later --memPoolSize=workspace:4096",
         "--pool-limit workspace:",
         "config.set_memory_pool_limit(",
@@ -113,7 +114,8 @@ def test_the_reference_pages_are_arranged_by_release(pages):
         < operators.index("From TensorRT 8.5")
     )
     options = pages["reference/trtexec_options.html"].text
-    assert "--buildOnly7.0 to 9.3--skipInference" in options
+    assert "--buildOnly7.0 to 9.3Replaced by --skipInference." in options
+    assert "--memPoolSize8.4 and laterBefore 8.4, --workspace did this job." in options
     assert "--buildOnly" in options.partition("Gone after 9.3:")[2].partition("New:")[0]
     assert "../entries/no-implementation.html" in [
         found.get("href") for _, found in pages["reference/error_codes.html"].tags
@@ -122,7 +124,7 @@ def test_the_reference_pages_are_arranged_by_release(pages):
 
 def test_a_teams_table_of_its_own_name_is_shown_as_it_is(tmp_path):
     (write_team(tmp_path) / "tables/paints.toml").write_text('rows = [{ colour = "mauve" }]')
-    assert "colour mauve" in Page(render_site(team_only(tmp_path))["reference/paints.html"]).text
+    assert "Colour mauve" in Page(render_site(team_only(tmp_path))["reference/paints.html"]).text
 
 
 def test_a_base_url_adds_a_sitemap_of_the_pages_without_redirects(team):
@@ -194,9 +196,10 @@ def test_a_signature_reads_as_a_message(source, text):
             {"field": {"op": ["If", "Loop"]}, "platform": ["jetson"]},
             "it runs on a Jetson, and the operator is If or Loop",
         ),
-        ({"compare": ["opset >= 17"]}, "<opset> is at least 17"),
+        ({"compare": ["opset >= 17"]}, "the model's opset is at least 17"),
         ({"unseen": ["press-warm"], "tool": ["cpp"]}, "the log does not show The press is warm, and the tool is C++"),
     ],
 )
 def test_a_condition_reads_as_words(kb, when, words):
-    assert describe(when, {"press-warm": kb.entry("press-warm")}).striptags() == words
+    entries = {"press-warm": kb.entry("press-warm")}
+    assert describe(when, entries, FieldWords(kb.rows("field_words"))).striptags() == words

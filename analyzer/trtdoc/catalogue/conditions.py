@@ -6,8 +6,9 @@ from markupsafe import Markup
 
 from trtdoc.builds.facts import in_words
 from trtdoc.catalogue.names import entry_path, tool_name
-from trtdoc.catalogue.prose import clean, code, join, message
+from trtdoc.catalogue.prose import clean, code, join, message_text
 from trtdoc.knowledge.model import Condition, Entry
+from trtdoc.knowledge.templates import FieldWords
 
 _OPERATORS = {
     "added-later": "standard, but newer than your TensorRT",
@@ -20,7 +21,7 @@ _OPERATORS = {
 }
 _PLATFORMS = {"jetson": "a Jetson", "windows": "Windows"}
 _SIGNS = {"<=": "at most", ">=": "at least", "==": "equal to", "!=": "not", "<": "less than", ">": "more than"}
-_FIELDS = {"op": "the operator", "sm": "the compute capability", "gpu": "the GPU", "node": "the node's name"}
+_ANY_VALUE = ("*", "?*")
 
 
 def release_range(span: str) -> str:
@@ -29,7 +30,7 @@ def release_range(span: str) -> str:
     return {"rtx": "TensorRT-RTX", "unknown": "not stated in the log"}.get(span) or in_words([span])
 
 
-def describe(when: Condition, entries: Mapping[str, Entry]) -> Markup:
+def describe(when: Condition, entries: Mapping[str, Entry], words: FieldWords) -> Markup:
     """One clause a key, joined with "and". Links are relative to an entry's page."""
 
     def finding(name: str) -> Markup:
@@ -46,7 +47,7 @@ def describe(when: Condition, entries: Mapping[str, Entry]) -> Markup:
         "unseen": ("the log does not show ", finding),
         "observed": ("the file or the machine shows ", lambda name: name.replace("_", " ")),
         "operator": ("the operator is ", lambda name: _OPERATORS.get(name, name)),
-        "compare": ("", _comparison),
+        "compare": ("", lambda text: _comparison(text, words)),
         "command": ("the command has ", code),
         "tensorrt": ("the release is ", release_range),
         "tool": ("the tool is ", tool_name),
@@ -55,12 +56,12 @@ def describe(when: Condition, entries: Mapping[str, Entry]) -> Markup:
     }
     said = [lead + _any_of(map(show, when[key])) for key, (lead, show) in clauses.items() if key in when]
     for name, globs in when.get("field", {}).items():
-        subject = _FIELDS.get(name) or _field(name)
-        said.append(subject + Markup(" is ") + _any_of(map(code, globs)))
+        is_open = all(glob in _ANY_VALUE for glob in globs)
+        said.append(join([words.name(name), "known" if is_open else _any_of(map(code, globs))], " is "))
     if "failed" in when:
         said.append(Markup("another error failed the build" if when["failed"] else "no other error failed the build"))
     if "any" in when:
-        said.append(Markup("either ") + join([describe(one, entries) for one in when["any"]], "; or "))
+        said.append(Markup("either ") + join([describe(one, entries, words) for one in when["any"]], "; or "))
     # A key that is newer than this wording is still shown.
     said += [code(f"{key} = {when[key]}") for key in when if key not in (*clauses, "field", "failed", "any")]
     return join(said, ", and ")
@@ -72,14 +73,10 @@ def _any_of(items: Iterable[str]) -> Markup:
 
 
 def _quoted(source: str) -> Markup:
-    return Markup("<code>{}</code>").format(message(source))
+    return code(message_text(source, named=False))
 
 
-def _field(name: str) -> Markup:
-    return Markup("<var>&lt;{}&gt;</var>").format(clean(name))
-
-
-def _comparison(text: str) -> Markup:
+def _comparison(text: str, words: FieldWords) -> Markup:
     sign = next(sign for sign in _SIGNS if sign in text)
     left, _, right = (side.strip() for side in text.partition(sign))
-    return join([_field(side) if side.isidentifier() else side for side in (left, right)], f" is {_SIGNS[sign]} ")
+    return join([words.name(side) if side.isidentifier() else side for side in (left, right)], f" is {_SIGNS[sign]} ")

@@ -3,6 +3,7 @@
 from urllib.parse import quote
 
 from trtdoc.knowledge.model import Cause, Entry
+from trtdoc.versions import Version
 
 SEVERITIES = {
     "error": ("Error", "It stops the build or the run."),
@@ -21,6 +22,7 @@ ORIGINS = {
     "cited": "From a cited report",
     "source": "Not from a log: the message as its source code spells it",
 }
+PLATFORMS = {"linux": "Linux PC or server", "jetson": "Jetson", "windows": "Windows"}
 _TOOLS = {
     "polygraphy": "Polygraphy", "python": "Python", "cpp": "C++", "torch-tensorrt": "Torch-TensorRT",
     "onnxruntime": "ONNX Runtime", "deepstream": "DeepStream", "triton": "Triton", "tensorrt-llm": "TensorRT-LLM",
@@ -35,6 +37,10 @@ _AREAS = {
 
 def tool_name(tool: str) -> str:
     return _TOOLS.get(tool, tool)
+
+
+def release_key(release: Version) -> str:
+    return "rtx" if release.rtx else str(release)
 
 
 def area_name(area: str) -> str:

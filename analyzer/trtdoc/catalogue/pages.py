@@ -10,16 +10,16 @@ from urllib.parse import quote
 import jinja2
 from markupsafe import Markup
 
-from trtdoc.builds.facts import releases
-from trtdoc.catalogue import conditions, names, prose, reference
+from trtdoc.catalogue import conditions, names, prose
+from trtdoc.catalogue.entry_parts import Arranger
+from trtdoc.catalogue.readers import Audience, Readers
+from trtdoc.catalogue.reference import Reference
 from trtdoc.catalogue.search_data import release_key, search_script
-from trtdoc.catalogue.snippets import Speller
 from trtdoc.errors import TrtdocError
 from trtdoc.knowledge.base import KnowledgeBase
 from trtdoc.knowledge.model import TOOLS, Entry
-from trtdoc.versions import Version
+from trtdoc.knowledge.templates import FieldWords
 
-_LEADING_TABLES = ("operators", "trtexec_options", "error_codes")
 _DESCRIPTION = 200
 
 
@@ -39,41 +39,51 @@ def render_site(
 
 class _Site:
     def __init__(self, kb: KnowledgeBase, base_url: str | None, diagnosis: Mapping[str, bytes]) -> None:
-        self.entries = [entry.for_readers() for entry in kb.entries()]
-        order = {name: place for place, name in enumerate(_LEADING_TABLES)}
-        self.tables = [
-            kb.table(name) for name in sorted(kb.table_names(), key=lambda name: order.get(name, len(order)))
-        ]
-        self.releases = [Version((), rtx=True), *releases(kb.rows)]
+        self.whole_entries = list(kb.entries())
+        self.entries = [entry.for_readers() for entry in self.whole_entries]
+        self.readers, words = Readers(kb.rows), FieldWords(kb.rows("field_words"))
+        self.releases = self.readers.releases
+        self.arrange = Arranger(kb.rows, self.readers, words)
         ids = {entry.id for entry in self.entries}
         self.retired = {alias: kb.entry(alias) for entry in self.entries for alias in entry.aliases if alias not in ids}
         self.by_id = self.retired | {entry.id: entry for entry in self.entries}
+        self.reference = Reference([kb.table(name) for name in kb.table_names()], self.by_id)
+        self.tables = self.reference.tables
         self.diagnosis = sorted(diagnosis)
         self.assets = {**_shipped_assets(), **diagnosis}
         self.assets["assets/entries.js"] = search_script(self.entries, self.releases).encode()
+        self.assets["assets/choices.js"] = self.readers.script().encode()
         self._versions = {path: hashlib.sha256(data).hexdigest()[:10] for path, data in self.assets.items()}
         self.jinja = _environment()
-        self.jinja.globals |= {"base_url": base_url, "tables": self.tables, "pasteable": Speller(kb.rows)}
-        self.jinja.globals["asset"] = self.asset
-        self.jinja.filters["describe"] = lambda when: conditions.describe(when, self.by_id)
+        self.jinja.globals |= {"base_url": base_url, "tables": self.tables, "readers": self.readers}
+        self.jinja.globals |= {"asset": self.asset, "only_for": self._only_for}
+        self.jinja.filters["describe"] = lambda when: conditions.describe(when, self.by_id, words)
+        self.jinja.filters["filled"] = lambda template: prose.prose(words.text(template))
+        self.jinja.filters["sentences"] = lambda template: prose.prose(words.sentences(template))
 
     def asset(self, path: str) -> str:
         """A file's address from the site's root. It changes with the content, so no browser uses a stale copy."""
         return f"{path}?v={self._versions[path]}"
+
+    def _only_for(self, audience: Audience, around: Audience) -> Markup:
+        """The attribute for a part that is for fewer readers than what is around it."""
+        if not around & ~audience & ~self.readers.unknown_release():
+            return Markup()
+        return Markup(' data-for="{}"').format(self.readers.written(audience))
 
     def render(self, template: str, path: str, **values: Any) -> str:
         return self.jinja.get_template(template).render(path=path, root="../" * path.count("/"), **values)
 
     def pages(self) -> Iterator[tuple[str, str]]:
         yield "index.html", self._index()
-        yield "reference.html", self.render("reference.html", "reference.html")
+        yield "reference.html", self.render("reference.html", "reference.html", layout=self.reference.layout)
         for table in self.tables:
-            template, values = reference.layout(table, self.entries)
+            template, values = self.reference.page(table)
             path = names.table_path(table.name)
             yield path, self.render(template, path, table=table, **values)
-        for entry in self.entries:
+        for entry in self.whole_entries:
             path = names.entry_path(entry.id)
-            yield path, self.render("entry.html", path, entry=entry, **self._around(entry))
+            yield path, self.render("entry.html", path, entry=entry, parts=self.arrange(entry), **self._around(entry))
 
     def redirects(self) -> dict[str, str]:
         paths = {names.entry_path(alias): entry for alias, entry in self.retired.items()}
@@ -133,9 +143,9 @@ def _environment() -> jinja2.Environment:
         auto_reload=False,
     )
     filters = (
-        prose.prose, prose.filled, prose.sentences, prose.message, prose.message_text, prose.link,
+        prose.prose, prose.message, prose.message_text, prose.link,
         prose.with_placeholders, prose.to_paste, names.tool_name, names.area_name, names.anchor, names.entry_path,
-        names.table_path, conditions.release_range, reference.cell, quote,
+        names.table_path, conditions.release_range, quote,
     )  # fmt: skip
     jinja.filters |= {function.__name__: function for function in filters}
     jinja.globals |= {"SEVERITIES": names.SEVERITIES, "EVIDENCE": names.EVIDENCE, "ORIGINS": names.ORIGINS}

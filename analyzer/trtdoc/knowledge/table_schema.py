@@ -85,6 +85,11 @@ TABLES = {
          "action": ACTION},
         {"cost": some_text, "needs": many(_NAME)},
     ),
+    "field_words": Columns(
+        {"words": text},
+        {"field": _NAME, "phrase": some_text, "stands_in": flag, "table": _NAME,
+         "placeholder": like(r"[a-z][a-z ]*", "words in lower case")},
+    ),
     "foreign_operators": Columns(
         {"pattern": some_text, "origin": one_of(*OPERATOR_CLASSES)}, {"project": text, "advice": text, "source": text}
     ),

@@ -2,12 +2,14 @@
 
 import re
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 _FIELD = re.compile(r"\{\{|\}\}|\{(?P<name>[a-z_][a-z0-9_]*)(?:\|(?P<filter>bytes))?\}")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z{`])|(?<=_note\})\s+")
 _SHELL_WORD = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s'"\\])+""")
+_QUOTED_FIELD = re.compile(r"`(\{[a-z_][a-z0-9_]*(?:\|bytes)?\})`")
+_LOWER_START = re.compile(r"(?:^|(?<=[.!?] ))(?:the|an?|its|your)\b")
 _UNITS = ("bytes", "KiB", "MiB", "GiB", "TiB")
 _STAND_INS = {"python": "python3", "model": "model.onnx", "engine": "model.engine"}
 
@@ -69,3 +71,51 @@ def _escaped(text: str) -> str:
 
 def fill_action(action: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: fill(value, fields) if isinstance(value, str) else value for name, value in action.items()}
+
+
+class FieldWords:
+    """Fills a template where there is no log, in the words of the table `field_words`."""
+
+    def __init__(self, rows: list[dict[str, Any]]) -> None:
+        self._fields = {row["field"]: row for row in rows if "field" in row}
+        phrases = (row for row in rows if "phrase" in row)
+        self._phrases = sorted(phrases, key=lambda row: -len(row["phrase"]))
+        self.placeholders = {
+            name: f"<{row['placeholder']}>" for name, row in self._fields.items() if "placeholder" in row
+        }
+        """What stands for a field in a line to paste."""
+
+    def name(self, field: str) -> str:
+        """A field that the table lacks is called by its own name."""
+        return str(self._fields.get(field, {}).get("words") or "the " + field.replace("_", " "))
+
+    def text(self, template: str) -> str:
+        template = self._rephrased(template)
+        return _capitalised(fill(template, {name: self.name(name) for name in names_in(template)}))
+
+    def sentences(self, template: str) -> str:
+        """Without the sentences that are only there to give a value."""
+        known = {name: row["words"] for name, row in self._fields.items() if row.get("stands_in")}
+        return _capitalised(fill_sentences(self._rephrased(template), known))
+
+    def can_paste(self, line: str) -> bool:
+        """Whether each field of a line has a placeholder, or a usual value such as `model.onnx`."""
+        return all(fill(f"{{{name}}}", self.placeholders) != f"<{name}>" for name in names_in(line))
+
+    def tables(self, texts: Iterable[str]) -> list[str]:
+        """The tables in which a reader finds the values that these templates leave open."""
+        text = " ".join(texts)
+        rows = [row for row in self._phrases if row["phrase"] in text]
+        rows += [self._fields[name] for name in names_in(text) if name in self._fields]
+        return list(dict.fromkeys(row["table"] for row in rows if "table" in row))
+
+    def _rephrased(self, template: str) -> str:
+        if "{" not in template:
+            return template
+        for row in self._phrases:
+            template = template.replace(row["phrase"], row["words"])
+        return _QUOTED_FIELD.sub(r"\1", template)
+
+
+def _capitalised(text: str) -> str:
+    return _LOWER_START.sub(lambda found: found[0].capitalize(), text.strip())
