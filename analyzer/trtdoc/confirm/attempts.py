@@ -8,7 +8,7 @@ from pathlib import Path
 from trtdoc.confirm.verdict import Attempt
 from trtdoc.knowledge.base import KnowledgeBase
 from trtdoc.trials.context import OutOfTime, TrialContext
-from trtdoc.trials.plan import Plan
+from trtdoc.trials.plan import Plan, Step
 from trtdoc.trials.trial import Trial, examine, run_trial
 from trtdoc.trials.unwanted import Unwanted
 
@@ -39,6 +39,10 @@ class Attempts:
         owed = any(trial.fixed and trial.built.borrowed_timings for trial in self._done.values())
         return self.limit - len(self.made) - owed
 
+    @property
+    def next_log(self) -> Path:
+        return self.out / f"{len(self.made)}.log"
+
     def run(self, plan: Plan) -> Trial:
         if plan.key not in self._done:
             self._done[plan.key] = self._attempt(plan, parse_only=False)
@@ -61,6 +65,17 @@ class Attempts:
         self._done[plan.key] = examine(plan, trial.built, self.kb, self.context, self.unwanted)
         return self._done[plan.key]
 
+    def add_part(self, steps: list[Step], result: str, seconds: float) -> None:
+        """Count a build of a part of the model, whose log is at `next_log`."""
+        self.next_log.touch()
+        self.made.append(Attempt(steps, result, str(self.next_log), round(seconds, 3), partial=True))
+        self.context.attempt = len(self.made)
+        self._tell()
+
+    def _tell(self) -> None:
+        if self._attempted:
+            self._attempted(len(self.made) - 1, self.made[-1])
+
     def stop_sharing_timings(self) -> None:
         """From now on every build has the user's exact settings, and those that did not are made again."""
         self._shares_timings = False
@@ -71,7 +86,7 @@ class Attempts:
             raise OutOfAttempts
         self.context.attempt, start = len(self.made), time.monotonic()
         self.context.phase("building")
-        log = self.out / f"{len(self.made)}.log"
+        log = self.next_log
 
         def record(result: str, ids: list[str]) -> None:
             self.made.append(Attempt(list(plan.steps), result, str(log), round(time.monotonic() - start, 3), ids))
@@ -94,8 +109,7 @@ class Attempts:
             log.unlink()
         else:
             record(trial.result, [one.id for one in trial.findings if one.id])
-            if self._attempted:
-                self._attempted(len(self.made) - 1, self.made[-1])
+            self._tell()
         return trial
 
     def _timings(self, plan: Plan) -> Path | None:

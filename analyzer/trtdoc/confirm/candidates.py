@@ -31,6 +31,7 @@ _IN_THE_MODEL = {
     "edit-model", "simplify-model", "export-option", "quantization", "shapes", "plugin", "fix-code", "fix-file",
     "change-tensorrt",
 }  # fmt: skip
+_IN_THE_NODES = {"edit-model", "simplify-model", "change-tensorrt"}
 _IN_THE_SIZES = {"shapes", "free-memory", "workspace"}
 _IN_THE_SETTINGS = {"precision", "builder-option", "calibration", "quantization", "change-tensorrt"}
 
@@ -75,6 +76,19 @@ class Candidates:
         if (self.trial.built.ok and not self.trial.does_not_run) or not self._may_lie_in_the_model():
             return []
         return [step for step in self._rewrites() if self._is_aimed(step.action["rewrite"])]
+
+    def rewrites_at(self, aim: Action) -> list[Step]:
+        """The same, for nodes that the log does not name."""
+        return [_rewrite_step(step.action["rewrite"], aim) for step in self._rewrites()]
+
+    def is_blind(self, candidate: Candidate) -> bool:
+        """Whether it is a rewrite that the diagnosis does not ask for."""
+        return "rewrite" in candidate[0].action and not self.is_suggested(candidate)
+
+    def worth_shrinking(self) -> bool:
+        """Not after a time-out, which each part would have to be given too."""
+        built = self.trial.built
+        return not built.ok and built.exit.code is not None and self._may_lie(_IN_THE_NODES)
 
     def could_mend(self, step: Step) -> bool:
         """False only where the diagnosis shows that the step leaves this failure as it is."""

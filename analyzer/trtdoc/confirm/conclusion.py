@@ -83,7 +83,14 @@ def conclude(search: Search, out: Path) -> Conclusion:
     if unsound := trial.plan.unsound:
         reason = unsound.reason if trial.built.ok else f"{reason}. {unsound.reason}"
         advice.insert(0, f"Give the sizes that you serve, in this form: {unsound.options}")
-    return Conclusion(reason=reason, remedies=search.remedies, advice=advice, notes=search.notes, furthest=furthest)
+    return Conclusion(
+        reason=reason,
+        remedies=search.remedies,
+        advice=advice,
+        notes=search.notes,
+        furthest=furthest,
+        culprits=search.culprits,
+    )
 
 
 def _why_no_fix(search: Search) -> str:

@@ -1,11 +1,15 @@
 """The commands that a user may want after a verdict, with the same build spelled out again."""
 
+from dataclasses import replace
+
 from trtdoc.builds.settings import Settings
 from trtdoc.confirm.request import Request
-from trtdoc.confirm.verdict import FollowUp
+from trtdoc.confirm.verdict import FollowUp, Furthest
 from trtdoc.diagnosis.report import Finding
 
 _FLAGS = ("fp16", "bf16", "int8", "fp8", "strongly_typed")
+_STATED = {"rewrite", "ops", "nodes", "declare_inputs", "fix_profile"}
+"""The actions whose whole effect `--model` and `--profile` can state."""
 
 
 def for_a_passing_build(request: Request, warnings: list[Finding]) -> list[FollowUp]:
@@ -17,6 +21,21 @@ def for_a_passing_build(request: Request, warnings: list[Finding]) -> list[Follo
         summary = f"To end its warning{'s' * (len(ids) > 1)}:"
         found.insert(0, FollowUp(summary, _command("confirm", [*ending, *inputs], request)))
     return found
+
+
+def for_no_fix(request: Request, furthest: Furthest) -> FollowUp:
+    """`shrink` is given the build that got furthest: the unchanged one may stop at a failure that was mended."""
+    in_options = all(step.action.keys() <= _STATED for step in furthest.steps) and not (request.log or request.command)
+    if not furthest.steps or not (furthest.command or in_options or (furthest.script or "").endswith(".py")):
+        command = _command("shrink", [], request)
+    elif furthest.command:
+        command = ["trtdoc", "shrink", "--", *furthest.command]
+    elif in_options:
+        settings = replace(request.settings, model=furthest.model, profile=furthest.profile)
+        command = _command("shrink", [], replace(request, settings=settings))
+    else:
+        command = ["trtdoc", "shrink", "--", furthest.python or "python", furthest.script or ""]
+    return FollowUp("For the smallest model that fails, and a report that is safe to send:", command)
 
 
 def _command(name: str, options: list[str], request: Request) -> list[str]:

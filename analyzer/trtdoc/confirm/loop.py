@@ -7,6 +7,7 @@ from contextlib import closing
 
 from trtdoc.confirm.attempts import Attempted, Attempts
 from trtdoc.confirm.conclusion import Conclusion, dry_run, other_rewrites, passing
+from trtdoc.confirm.follow_ups import for_no_fix
 from trtdoc.confirm.outputs.conclusion import conclude_with_outputs
 from trtdoc.confirm.outputs.search import OutputsSearch
 from trtdoc.confirm.outputs.unbuilt import analysis_alone
@@ -93,6 +94,8 @@ def _confirm(
         except OutOfTime:
             ended = Conclusion(reason=f"The run reached its limit of {request.max_time:g} s before any remedy.")
         ended = conclude_with_outputs(search, request, out) if search else ended or Conclusion()
+        if search and ended.furthest and search.can_be_shrunk:
+            ended = ended._replace(follow_ups=[for_no_fix(request, ended.furthest)])
         if unchanged:
             restate_paths(unchanged.built.log, {})
     finally:

@@ -57,12 +57,12 @@ def keep_fix(trial: Trial, out: Path, facts: Facts) -> Fix:
 
 def keep_furthest(trial: Trial, out: Path, facts: Facts) -> Furthest:
     plan, folder = trial.plan, out / FURTHEST
-    settings, script = plan.settings, None
+    settings, script, python = plan.settings, None, None
     if plan.steps:
         folder.mkdir()
         settings = _keep_model(trial, folder / "model.onnx", facts)
         written = plan.builder.script(settings, plan.runtime, facts)
-        script = folder / written.name
+        script, python = folder / written.name, written.python
         script.write_text(written.text, encoding="utf-8")
     root = next(iter(trial.findings), None)
     return Furthest(
@@ -74,6 +74,8 @@ def keep_furthest(trial: Trial, out: Path, facts: Facts) -> Furthest:
         root.message if root else None,
         root.summary if root else None,
         str(script) if script else None,
+        settings.argv,
+        python,
     )
 
 

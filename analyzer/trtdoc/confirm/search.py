@@ -7,6 +7,7 @@ from trtdoc.confirm.attempts import Attempts, OutOfAttempts
 from trtdoc.confirm.candidates import Candidate, Candidates
 from trtdoc.confirm.minimising import smaller_fix, wider_fix
 from trtdoc.confirm.planner import Planner
+from trtdoc.confirm.shrinking import Shrinking
 from trtdoc.confirm.verdict import Suggestion
 from trtdoc.trials.context import OutOfTime
 from trtdoc.trials.plan import Plan
@@ -14,6 +15,10 @@ from trtdoc.trials.trial import Trial
 
 _FOR_CONCESSIONS = 10
 """In a search of more than twice as many attempts, these last ones go to steps that give something up."""
+_SLOW = 30.0
+"""If a build takes this many seconds to fail, shrinking costs less than trying each rewrite on the whole model."""
+_FOR_BLIND_REWRITES = 4
+"""The attempts that shrinking leaves for those, if it comes before them."""
 
 
 class _NeedsUser(Exception):
@@ -47,6 +52,9 @@ class Search:
         self.furthest = start
         self.conceded_to: dict[str, Trial] = {}
         """For each concession, the failure that it was made to."""
+        self.culprits: list[str] = []
+        """With no fix, the nodes of the original model that the furthest attempt failed on."""
+        self._shrinking = Shrinking(attempts, self.planner)
         self._symptoms = {start.symptom}
         self._stuck: list[_Stuck] = []
 
@@ -55,11 +63,27 @@ class Search:
             self._search(every_remedy)
             if self.best and self.best.built.borrowed_timings:
                 self._build_exactly(self.best.plan)
+            if self.best is None:
+                self._find_culprits()
         except OutOfTime:
             self.out_of_time = True
             self._stopped(f"{self.context.max_time:g} s")
         except _NeedsUser:
             pass
+
+    @property
+    def can_be_shrunk(self) -> bool:
+        """Whether `trtdoc shrink` has anything to find in the attempt that got furthest."""
+        failure = self.furthest
+        open_question = self._candidates(failure).worth_shrinking() and not self._shrinking.is_futile(failure)
+        return not failure.built.ok and (bool(self.culprits) or open_question)
+
+    def _find_culprits(self) -> None:
+        try:
+            self.culprits = self._shrinking.culprits(self.furthest)
+        except OutOfTime:
+            self.notes.append("Time ran out before the nodes at fault were found.")
+        self.notes += self._shrinking.notes
 
     def _search(self, every_remedy: bool) -> None:
         try:
@@ -128,8 +152,10 @@ class Search:
             fixed = self._first_fix(stuck.conceding, failure)
             got_past = any(one.failure.stage > failure.stage for one in self._stuck)
             return fixed if fixed or got_past else self._mend(failure, stuck.untried)
+        restated = self._shrinking.restatements(failure, self._held_back(failure, stuck.conceding))
         return (
-            self._first_fix(stuck.conceding, failure)
+            self._first_fix(restated, failure, stuck.conceding)
+            or self._first_fix(stuck.conceding, failure)
             or self._first_fix(self._narrowings(candidates), failure)
             or self._first_fix(candidates.last_resorts(), failure)
         )
@@ -137,11 +163,15 @@ class Search:
     def _in_order(self, tier: list[Candidate], failure: Trial, conceding: list[Candidate]) -> Iterator[Candidate]:
         """Those that change the build, the exact ones first. Those that give something up go to `conceding`."""
         inexact = []
+        is_slow = failure.built.exit.seconds >= _SLOW
         for candidate in tier:
             if self._time_to_concede(failure, conceding):
                 return
             if (draft := self.planner.draft(candidate, failure.plan)) is None:
                 continue
+            if is_slow and self._candidates(failure).is_blind(candidate):
+                spared = self._held_back(failure, conceding) + _FOR_BLIND_REWRITES
+                yield from self._shrinking.restatements(failure, spared)
             if draft.concessions != failure.plan.concessions:
                 conceding.append(candidate)
             elif draft.exact != failure.plan.exact:
@@ -152,8 +182,12 @@ class Search:
 
     def _time_to_concede(self, failure: Trial, conceding: list[Candidate]) -> bool:
         short = self.attempts.limit > 2 * _FOR_CONCESSIONS and self.attempts.left <= _FOR_CONCESSIONS
+        return short and bool(self._held_back(failure, conceding)) and not failure.plan.concessions
+
+    def _held_back(self, failure: Trial, conceding: list[Candidate]) -> int:
+        """The attempts that concessions may need."""
         can = bool(conceding) or (failure.built.parsed and bool(failure.plan.settings.profile))
-        return short and can and not failure.plan.concessions
+        return _FOR_CONCESSIONS if can else 0
 
     def _narrowings(self, candidates: Candidates) -> Iterator[Candidate]:
         """Narrower profiles, widest first. If no single size builds, no range will, and they are passed over."""

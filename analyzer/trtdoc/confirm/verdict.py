@@ -24,6 +24,8 @@ class Attempt:
     seconds: float
     findings: list[str] = field(default_factory=list)
     """The ids of the entries that explain a failure."""
+    partial: bool = False
+    """Only a part of the model was built, in the search for the nodes at fault. It is never the fix."""
 
 
 @dataclass
@@ -77,6 +79,9 @@ class Furthest:
     """What the diagnosis makes of that, with the names that the log gives."""
     script: str | None = None
     """It repeats the attempt, if that has any steps."""
+    command: list[str] | None = None
+    python: str | None = None
+    """The interpreter that the script needs."""
 
 
 @dataclass

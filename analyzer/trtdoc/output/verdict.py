@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
+from itertools import groupby
 
 from trtdoc.builds.commands import quote
 from trtdoc.confirm.outputs import sentences
@@ -101,9 +102,21 @@ def _steps(attempt: Attempt) -> str:
 
 
 def _attempts(verdict: Verdict) -> Iterator[str]:
-    for number, attempt in enumerate(verdict.attempts):
-        yield _item(str(number), _steps(attempt))
-        yield _item("", f"→ {attempt.result} ({attempt.seconds:.1f} s)")
+    """A run of cuts takes one item: the report has each."""
+    for is_cut, run in groupby(enumerate(verdict.attempts), key=lambda pair: _is_cut(pair[1])):
+        numbered = list(run)
+        if is_cut and len(numbered) > 1:
+            seconds = sum(attempt.seconds for _, attempt in numbered)
+            yield _item(f"{numbered[0][0]}-{numbered[-1][0]}", "Shrink the model")
+            yield _item("", f"→ {len(numbered)} smaller models were built ({seconds:.1f} s)")
+            continue
+        for number, attempt in numbered:
+            yield _item(str(number), _steps(attempt))
+            yield _item("", f"→ {attempt.result} ({attempt.seconds:.1f} s)")
+
+
+def _is_cut(attempt: Attempt) -> bool:
+    return attempt.partial and attempt.steps[-1].kind == "shrink"
 
 
 def _unbuilt(unbuilt: Unbuilt) -> Iterator[str]:

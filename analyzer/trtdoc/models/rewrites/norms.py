@@ -49,7 +49,8 @@ def _exponent(power: ir.Node) -> float | None:
 
 
 def _centring(square: ir.Node) -> list[ir.Node]:
-    value, casts = arg(square, 0), []
+    value = arg(square, 0)
+    casts: list[ir.Node] = []
     while cast := made_by(value, *_CASTS):
         value, casts = arg(cast, 0), [cast, *casts]
     difference = made_by(value, "Sub")
@@ -69,14 +70,17 @@ def _to_the_root(node: ir.Node, summed: bool = False, length: int = 0) -> list[i
 
 
 def _in_fp32(op: Emitter, node: ir.Node) -> ir.Value:
-    inputs = [_wide(op, value) for value in node.inputs]
-    wide = op.cast(inputs[0], T.FLOAT) if node.op_type in _CASTS else op.node(node.op_type, inputs, attrs(node))[0]
+    if node.op_type in _CASTS:
+        wide = op.widened(_wide(op, arg(node, 0)))
+    else:
+        inputs = [None if value is None else _wide(op, value) for value in node.inputs]
+        wide = op.node(node.op_type, inputs, attrs(node))[0]
     return op.Cast(wide, to=int(T.FLOAT16))
 
 
-def _wide(op: Emitter, value: ir.Value | None) -> ir.Value | None:
+def _wide(op: Emitter, value: ir.Value) -> ir.Value:
     """Between two widened nodes, a value is never narrowed."""
-    if value is None or value.dtype != T.FLOAT16:
+    if value.dtype != T.FLOAT16:
         return value
     narrowing = made_by(value, "Cast")
     return arg(narrowing, 0) if narrowing and marks.of_node(narrowing).depth else op.settle(op.widened(value))
