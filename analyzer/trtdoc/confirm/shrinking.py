@@ -115,12 +115,19 @@ class Shrinking:
             return False
         if not self.context.once(nodes_of, plan.models[-1]):
             return False
-        model = self.context.work / "empty.onnx"
-        self.context.once(write_inputs_only, {"x": [1, 4]}, model)
-        bare = replace(plan.settings, model=str(model), profile={}, layer_precisions={}, layer_output_types={})
-        settings = plan.builder.restated(plan.settings, bare, self.context.facts(plan))
-        empty = Plan(settings, plan.runtime, plan.release, builder=plan.builder)
-        return not same_as(failure)(self._build_part(empty, failure, 0))
+        return not same_as(failure)(self._build_part(self._without_nodes(plan), failure, 0))
+
+    def _without_nodes(self, plan: Plan) -> Plan:
+        """The same build of a model that only hands its inputs on."""
+        context, settings = self.context, plan.settings
+        inputs = context.graph(plan.models[-1]).inputs
+        sizes = {name: [dim if isinstance(dim, int) else -1 for dim in one.dims] for name, one in inputs.items()}
+        model = context.work / f"empty-{len(self.attempts.made)}.onnx"
+        context.sandbox.call(write_inputs_only, sizes, model)
+        profile = {name: shapes for name, shapes in settings.profile.items() if -1 in sizes.get(name, ())}
+        bare = replace(settings, model=str(model), profile=profile, layer_precisions={}, layer_output_types={})
+        restated = plan.builder.restated(settings, bare, context.facts(plan))
+        return Plan(restated, plan.runtime, plan.release, builder=plan.builder)
 
     def _reduce(self, start: Trial, failure: Trial, builds: int) -> Reduction:
         attempts = self.attempts
