@@ -150,6 +150,15 @@ def test_what_cannot_apply_is_put_away(entries, entry, mark, words, given, spare
     assert words not in " ".join(shown(entries[entry], mark, **spared))
 
 
+def test_every_fix_is_for_somebody(kb, entries):
+    releases = [str(release) for release in every_release(kb.rows)]
+    for name, page in entries.items():
+        for order in page.all(".order"):
+            if not any(order.is_for(release=release) for release in releases):
+                part = next((node for node in order.ancestry() if ".cause" in node.marks), order.parent)
+                assert re.search(r"TensorRT [567]\b|older than 7|not stated in the log", part.text), (name, order.text)
+
+
 def test_a_set_of_readers_is_written_so_that_it_reads_back(kb):
     readers = Readers(kb.rows)
     when = {"any": [{"tool": ["cpp"], "tensorrt": ["<8.0", "10.3+"]}, {"platform": ["jetson"], "tensorrt": ["8.5.2"]}]}

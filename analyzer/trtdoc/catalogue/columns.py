@@ -154,10 +154,17 @@ def layouts(entry: Show) -> dict[str, Layout]:
             column("word", "Word", name), column("about", "About", tool_name),
             column("pattern", "Regular expression", name),
         ], internal=True),
+        "search_words": Layout("The everyday words that lead a search to an entry.", [
+            column("typed", "Typed"), column("entries", "Leads to", each(entry)), column("means", "Stands for"),
+            column("names_of", "Also the names in", _CODES), column("ignored", "Ignored"),
+        ], internal=True),
+        "common_failures": Layout("What the index lists first.", [
+            column("entry", "Entry", entry), column("threads", "Public threads"),
+        ], internal=True),
         "field_words": Layout("What a page says in place of a value that only a log can give.", [
             _merged("Field or phrase", "field phrase", lambda row: name(row.get("field") or row.get("phrase", ""))),
-            column("words", "Words"), column("stands_in", "Stands in"), column("placeholder", "Placeholder"),
-            column("table", "Table to look in", name),
+            column("value", "Value", name), column("words", "Words"), column("stands_in", "Stands in"),
+            column("placeholder", "Placeholder"), column("table", "Table to look in", name),
         ], internal=True),
     }  # fmt: skip
 

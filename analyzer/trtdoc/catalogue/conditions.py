@@ -56,8 +56,8 @@ def describe(when: Condition, entries: Mapping[str, Entry], words: FieldWords) -
     }
     said = [lead + _any_of(map(show, when[key])) for key, (lead, show) in clauses.items() if key in when]
     for name, globs in when.get("field", {}).items():
-        is_open = all(glob in _ANY_VALUE for glob in globs)
-        said.append(join([words.name(name), "known" if is_open else _any_of(map(code, globs))], " is "))
+        values = (words.values.get((name, glob)) or ("known" if glob in _ANY_VALUE else code(glob)) for glob in globs)
+        said.append(join([words.name(name), _any_of(values)], " is "))
     if "failed" in when:
         said.append(Markup("another error failed the build" if when["failed"] else "no other error failed the build"))
     if "any" in when:

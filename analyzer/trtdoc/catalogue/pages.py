@@ -14,7 +14,7 @@ from trtdoc.catalogue import conditions, names, prose
 from trtdoc.catalogue.entry_parts import Arranger
 from trtdoc.catalogue.readers import Audience, Readers
 from trtdoc.catalogue.reference import Reference
-from trtdoc.catalogue.search_data import release_key, search_script
+from trtdoc.catalogue.search_data import search_script
 from trtdoc.errors import TrtdocError
 from trtdoc.knowledge.base import KnowledgeBase
 from trtdoc.knowledge.model import TOOLS, Entry
@@ -104,7 +104,7 @@ class _Site:
                 path.partition("/")[2]: {"href": self.asset(path), "size": len(self.assets[path])}
                 for path in self.diagnosis
             },
-            releases=[release_key(release) for release in self.releases],
+            releases=[names.release_key(release) for release in self.releases],
         )
 
     def _around(self, entry: Entry) -> dict[str, Any]:
@@ -149,4 +149,5 @@ def _environment() -> jinja2.Environment:
     )  # fmt: skip
     jinja.filters |= {function.__name__: function for function in filters}
     jinja.globals |= {"SEVERITIES": names.SEVERITIES, "EVIDENCE": names.EVIDENCE, "ORIGINS": names.ORIGINS}
+    jinja.globals["PLATFORMS"] = names.PLATFORMS
     return jinja

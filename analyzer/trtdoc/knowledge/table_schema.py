@@ -87,7 +87,7 @@ TABLES = {
     ),
     "field_words": Columns(
         {"words": text},
-        {"field": _NAME, "phrase": some_text, "stands_in": flag, "table": _NAME,
+        {"field": _NAME, "value": some_text, "phrase": some_text, "stands_in": flag, "table": _NAME,
          "placeholder": like(r"[a-z][a-z ]*", "words in lower case")},
     ),
     "foreign_operators": Columns(

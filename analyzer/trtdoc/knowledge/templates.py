@@ -77,7 +77,9 @@ class FieldWords:
     """Fills a template where there is no log, in the words of the table `field_words`."""
 
     def __init__(self, rows: list[dict[str, Any]]) -> None:
-        self._fields = {row["field"]: row for row in rows if "field" in row}
+        self._fields = {row["field"]: row for row in rows if "field" in row and "value" not in row}
+        self.values = {(row.get("field"), row["value"]): row["words"] for row in rows if "value" in row}
+        """The words for a field and a glob that a condition tests it against."""
         phrases = (row for row in rows if "phrase" in row)
         self._phrases = sorted(phrases, key=lambda row: -len(row["phrase"]))
         self.placeholders = {
