@@ -4,9 +4,12 @@ import json
 from pathlib import Path
 
 import jsonschema
+import numpy as np
+import onnx
 import pytest
 
 import trtdoc
+from private_models import model_of
 from support import log, report_of, run
 from trtdoc.output.formats import render
 from trtdoc.redaction.reports import redacted
@@ -57,6 +60,16 @@ def test_the_fix_names_the_model_as_the_report_does(tmp_path):
 def test_a_log_that_is_passed_through_stays_out_of_the_report():
     done = run("explain", "--tee", "--redact", text=private_text("python-obey-constraints.log"))
     assert "zqhead" in done.stderr and "zq" not in done.stdout and "name1" in done.stdout
+
+
+def test_what_a_look_at_the_model_shows_is_redacted_too(tmp_path):
+    text = "(float[zqrows,4] zqfaces) => (float[zqrows,4] zqout) { zqq = QuantizeLinear(zqfaces, zqscale, zqzero) "
+    model = model_of(text + "zqout = DequantizeLinear(zqq, zqscale, zqzero) }", zqscale=(), zqzero=np.int8(3))
+    model.graph.node[0].name = f"{LONG}/QuantizeLinear_0"
+    onnx.save(model, tmp_path / "zqnet.onnx")
+    logged, looking = private_text("rtx-qdq-asymmetric.log"), {"model": tmp_path / "zqnet.onnx"}
+    assert "zqrows" in trtdoc.explain(logged, **looking).to_markdown()
+    assert "zq" not in json.dumps(trtdoc.explain(logged, **looking, redact=True).to_dict())
 
 
 def test_from_python_it_is_a_report_like_any_other():

@@ -10,7 +10,7 @@ from trtdoc.redaction import patterns
 
 _FOLDERS = "usr lib lib64 local bin opt src include etc dev proc share targets tegra nvidia cuda site-packages"
 _MORE = "dist-packages x86_64-linux-gnu aarch64-linux-gnu python python3 __init__ __main__ stdin module string"
-_KEYS = "authorization bearer api_key password secret token"
+_WORDS = "authorization bearer api_key password secret token compressed pipe"
 _FILES = "model.onnx model.engine build.py nvcr.io"
 _API = re.compile(r"(?:tensorrt\w*|trt|torch|onnx|numpy|dtype|I[A-Z]\w+|Builder\w*|Runtime)(?:\.\w+)+")
 _EXCEPTION = re.compile(r"[A-Z][A-Za-z]+(?:Error|Exception|Warning)")
@@ -20,7 +20,7 @@ class Public:
     def __init__(self, texts: Iterable[str] = ()) -> None:
         self._words: set[str] = set()
         self._urls: set[str] = set()
-        self.add(" ".join([_FOLDERS, _MORE, _KEYS, _FILES, *texts]))
+        self.add(" ".join([_FOLDERS, _MORE, _WORDS, _FILES, *texts]))
 
     def add(self, text: str) -> None:
         self._urls.update(found[0] for found in patterns.URL.finditer(text))

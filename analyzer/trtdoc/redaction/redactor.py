@@ -34,6 +34,12 @@ class Redactor:
         if len(real) >= _SHORTEST and not is_everyday and not _MARK.search(real):
             self._known.setdefault(real, kind)
 
+    def hide_unknown_words(self, text: str) -> None:
+        """For a text in which any word that trtdoc does not know is a name."""
+        for token in patterns.TOKEN.findall(patterns.URL.sub("", text)):
+            if not patterns.NAME_LIKE.search(token):
+                self.hide("name", token)
+
     def hide_everyday(self, name: str) -> None:
         """A name that is known to be one, though it is an everyday word or a short one."""
         self._known.setdefault(name, "name")
@@ -73,7 +79,6 @@ class Redactor:
         return self._finished(text)
 
     def command(self, words: list[str]) -> list[str]:
-        """In a command, any word that trtdoc does not know is a name."""
         for before, word in itertools.pairwise(["", *words]):
             value = word.partition("=")[2] if word.startswith("-") else word
             if patterns.SECRET_OPTION.fullmatch(before):
@@ -81,9 +86,7 @@ class Redactor:
             elif " " in value and patterns.FILE_NAME.fullmatch(value):
                 self.hide("path", value)
             elif not patterns.ENVIRONMENT.match(word):
-                for token in patterns.TOKEN.findall(patterns.URL.sub("", value)):
-                    if not patterns.NAME_LIKE.search(token):
-                        self.hide("name", token)
+                self.hide_unknown_words(value)
         return [self.text(word) for word in words]
 
     def _alias(self, kind: str, real: str) -> str:

@@ -54,6 +54,7 @@ def _learn(build: Build, redactor: Redactor, needed: Public) -> None:
         names += [*finding.names, *_held(finding, _NAMES)]
         for operator in (*finding.operators, *_held(finding, _OPERATORS)):
             redactor.hide_name(operator)
+        redactor.hide_unknown_words(" ".join(finding.observed))
         for path in _held(finding, _FILES):
             redactor.hide("path", path)
     for path in (build.model, build.context.get("engine")):
