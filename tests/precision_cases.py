@@ -70,8 +70,8 @@ PLANTED = {
     "multiplied mask": Planted(MULTIPLIED_MASK, "/bias overflow constant", "bias"),
     "large positions": Planted(
         Case(
-            f"""(float[6000,8] x, int64[1,6000] position_ids) => (float[6000,8] y) {{ 
-            f = Cast<to = 1>(position_ids)  p = Transpose(f)  a = Mul(p, rates)  s = Sin(a)  h = Mul(x, s)  y = MatMul(h, w) }}""",
+            """(float[6000,8] x, int64[1,6000] position_ids) => (float[6000,8] y) {
+            f = Cast<to = 1>(position_ids)  p = Transpose(f)  a = Mul(p, rates)  s = Sin(a)  h = Mul(x, s)  y = MatMul(h, w) }""",
             {"rates": (8,), "w": (8, 8)},
         ),
         "/f rounding result",

@@ -74,8 +74,8 @@ def test_sizes_are_still_computed_in_fp32(tmp_path):
 
 
 def test_outputs_that_are_inputs_constants_or_read_again_keep_their_names(tmp_path):
-    graph = f"(float[4] x) => (float[4] a, float[4] b, float c, float[4] i) {{ {number('c', 2.0)} a = Sin(x)  b = Mul(a, c)  i = Identity(x) }}"
-    model = Case(graph).save(tmp_path / "m.onnx")
+    graph = f"(float[4] x) => (float[4] a, float[4] b, float c, float[4] x, float[2] w) {{ {number('c', 2.0)} a = Sin(x)  b = Mul(a, c) }}"
+    model = Case(graph, {"w": (2,)}).save(tmp_path / "m.onnx")
     copy = analysed(model).copy
     onnx.checker.check_model(copy, full_check=True)
     assert ends(copy) == ends(model)

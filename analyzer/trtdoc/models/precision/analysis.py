@@ -115,6 +115,9 @@ def _notes(finding: Finding, search: Search) -> list[str]:
         notes.append(f"{_count(unseen)} in branches that these inputs do not take could not be checked.")
     if void := variation.void_outputs([sample.expected for sample in search.samples]):
         notes.append(f"Empty or NaN even in FP32, and so not checked: {', '.join(void)}.")
+    products = {node for node in search.machine.network.nodes if node.op_type in PRODUCTS}
+    if products and products.isdisjoint(search.readings):
+        notes.append("None of the model's matrix products and convolutions can be FP16, so FP16 gains little.")
     near = [node for node, reading in search.readings.items() if _RANGE < reading.highest <= LARGEST]
     if finding == "harmless" and near:
         highest = search.readings[near[0]].highest

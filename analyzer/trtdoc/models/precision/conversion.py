@@ -33,8 +33,8 @@ def write(network: Network, half: Collection[ir.Node], target: Path) -> None:
     outputs = list(model.graph.outputs)
     if not all(map(_is_float, network.narrow_ends)):
         raise TrtdocError("a model with a sequence of FP16 tensors as an input or output cannot be converted")
-    _store_constants(model, half, taken)
     _shield_outputs(model, taken)
+    _store_constants(model, half, taken)
     _convert(model, half, taken)
     _restore_ends(network, outputs, taken)
     model.graph.sort()
@@ -45,7 +45,7 @@ def write(network: Network, half: Collection[ir.Node], target: Path) -> None:
 
 def _store_constants(model: ir.Model, half: Collection[ir.Node], taken: set[str | None]) -> None:
     """Gives each constant the type that its readers want, and a twin if they want both."""
-    for value in [value for value in model.graph.initializers.values() if value.dtype == T.FLOAT]:
+    for value in [value for value in values_of(model) if value.is_initializer() and value.dtype == T.FLOAT]:
         tensor, uses = value.const_value, list(value.uses())
         assert tensor is not None
         narrow = [(node, at) for node, at in uses if node in half and narrowed_inputs(node)[at] is not None]
@@ -82,10 +82,13 @@ def _retyped(tensor: ir.TensorProtocol, dtype: ir.DataType) -> ir.TensorProtocol
 def _shield_outputs(model: ir.Model, taken: set[str | None]) -> None:
     """Ends each graph in Casts to FP32, so that its outputs keep their names and types whatever comes before."""
     for graph in list(model.graphs()):
+        shields: dict[ir.Value, ir.Value] = {}
         for at, value in enumerate(graph.outputs):
-            if _is_float(value):
-                name, value.name = value.name, fresh(f"{value.name}_computed", taken)
-                graph.outputs[at] = _cast(graph, value, T.FLOAT, str(name), taken)
+            if _is_float(value) and not value.is_graph_input():
+                if value not in shields:
+                    name, value.name = value.name, fresh(f"{value.name}_computed", taken)
+                    shields[value] = _cast(graph, value, T.FLOAT, str(name), taken)
+                graph.outputs[at] = shields[value]
 
 
 def _cast(graph: ir.Graph, source: ir.Value, dtype: ir.DataType, name: str, taken: set[str | None]) -> ir.Value:
@@ -140,14 +143,14 @@ def _as_one_list(
     for value, name in names.items():
         declarations = proto.graph.value_info if value.producer() else proto.graph.input
         declarations.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None))
-    for node in nodes:
+    for number, node in enumerate(nodes):
         shown = proto.graph.node.add(op_type=_STAYS)
         inputs = list(node.inputs)
         if node in half:
             ir.serde.serialize_node_into(shown, node)
-            shown.name = ""  # the converter passes over a node that has the name of one of its own Casts
             pairs = zip(narrowed_inputs(node), inputs, strict=True)
             inputs = [value if narrow or (value and value.producer() in half) else None for narrow, value in pairs]
+        shown.name = f"n{number}"  # the converter names its Casts after it, and skips a node that is named like one
         shown.input[:] = [names.get(value, "") if value else "" for value in inputs]
         shown.output[:] = [names.get(value, "") for value in node.outputs]
     return proto
@@ -171,7 +174,7 @@ def _restore_ends(network: Network, outputs: list[ir.Value], taken: set[str | No
         for node, at in uses:
             node.replace_input_with(at, wide)
     for before, value in zip(outputs, graph.outputs, strict=True):
-        if before in network.narrow_ends:
+        if before in network.narrow_ends and not before.is_graph_input():
             made_by(value, "Cast").attributes["to"] = ir.AttrInt64("to", T.FLOAT16)
             value.dtype = T.FLOAT16
 
@@ -190,7 +193,8 @@ def _drop_idle_casts(model: ir.Model) -> None:
         if result.is_graph_output():
             if source.producer() is None or source.graph is not graph or source.is_graph_output():
                 continue
-            graph.outputs[graph.outputs.index(result)] = source
+            for at in [at for at, value in enumerate(graph.outputs) if value is result]:
+                graph.outputs[at] = source
             source.name, source.shape = result.name, result.shape
         result.replace_all_uses_with(source)
         graph.remove(node, safe=True)

@@ -3,6 +3,7 @@
 import copy
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx_ir as ir
@@ -16,7 +17,7 @@ from trtdoc.models.reference import CannotRun
 from trtdoc.models.subgraphs import all_graphs
 
 # ONNX Runtime and shape inference read sizes and axes only from embedded tensors.
-SMALL_BYTES = 1024
+_SMALL_BYTES = 1024
 
 
 def read(path: Path) -> tuple[ir.Model, dict[ir.Node, Node]]:
@@ -35,7 +36,22 @@ def read(path: Path) -> tuple[ir.Model, dict[ir.Node, Node]]:
         passes.InlinePass()(model)
         model.functions.clear()
     model.graph.sort()
+    _unpack_tensors(model)
     return model, _label(list(model.graph.all_nodes()), unnamed)
+
+
+def _unpack_tensors(model: ir.Model) -> None:
+    """protobuf copies a tensor's bytes at each reading, and holds the whole file for as long as any part is in use."""
+
+    def unpacked(tensor: Any) -> Any:
+        packed = isinstance(tensor, ir.serde.TensorProtoTensor)
+        return ir.Tensor(numbers_of(tensor), tensor.dtype, name=tensor.name) if packed else tensor
+
+    for value in (value for graph in model.graphs() for value in graph.initializers.values()):
+        value.const_value = unpacked(value.const_value)
+    for node in model.graph.all_nodes():
+        tensors = [one for one in node.attributes.values() if one.type == ir.AttributeType.TENSOR]
+        node.attributes.update({one.name: ir.AttrTensor(one.name, unpacked(one.value)) for one in tensors})
 
 
 def _label(nodes: list[ir.Node], unnamed: set[tuple[str, ...]]) -> dict[ir.Node, Node]:
@@ -62,9 +78,13 @@ def numbers_of(tensor: ir.TensorProtocol) -> np.ndarray:
         raise CannotRun(f"cannot read the weights {tensor.name}: {error}") from error
 
 
-def external_files(model: ir.Model) -> set[Path]:
+def _weights(model: ir.Model) -> list[ir.TensorProtocol]:
     tensors = (value.const_value for graph in model.graphs() for value in graph.initializers.values())
-    return {Path(tensor.path).resolve() for tensor in tensors if isinstance(tensor, ir.ExternalTensor)}
+    return [tensor for tensor in tensors if tensor is not None]
+
+
+def external_files(model: ir.Model) -> set[Path]:
+    return {Path(tensor.path).resolve() for tensor in _weights(model) if isinstance(tensor, ir.ExternalTensor)}
 
 
 def save(model: ir.Model, target: Path, sources: set[Path] | None = None) -> None:
@@ -74,8 +94,7 @@ def save(model: ir.Model, target: Path, sources: set[Path] | None = None) -> Non
     if {target.resolve(), data.resolve()} & {*sources, model.meta["source"].resolve()}:
         raise TrtdocError(f"the copy {target} would overwrite its own source")
     target.parent.mkdir(parents=True, exist_ok=True)
-    tensors = (value.const_value for graph in model.graphs() for value in graph.initializers.values())
-    apart = sources or sum(tensor.nbytes for tensor in tensors if tensor is not None) >= files.EMBED_LIMIT
+    apart = sources or sum(tensor.nbytes for tensor in _weights(model)) >= files.EMBED_LIMIT
     ir.save(
-        model, target, format="protobuf", external_data=data.name if apart else None, size_threshold_bytes=SMALL_BYTES
+        model, target, format="protobuf", external_data=data.name if apart else None, size_threshold_bytes=_SMALL_BYTES
     )

@@ -4,7 +4,7 @@ A model that is already FP16 is widened, and its candidates are the nodes that i
 both kinds of model: which candidates must be left out?
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -49,7 +49,6 @@ def values_of(model: ir.Model) -> Iterator[ir.Value]:
 def _gather_constants(model: ir.Model) -> None:
     """Makes each constant an initializer of the main graph, which its readers take directly."""
     passes.RemoveInitializersFromInputsPass()(model)
-    passes.OutputFixPass()(model)
     passes.LiftConstantsToInitializersPass(lift_all_constants=True, size_limit=0)(model)
     for node in list(model.graph.all_nodes()):
         source = node.inputs[0] if node.op_type == "Identity" else None
@@ -80,22 +79,23 @@ def _infer_types(model: ir.Model) -> None:
     while guessed and infer_with_onnx(model):
         guessed = False
         for node in model.graph.all_nodes():
-            floats = [value for value in node.inputs if value is not None and value.dtype in (T.FLOAT, T.FLOAT16)]
+            dtype = _first_float(node.inputs)
             untyped = [value for value in node.outputs if value.name and value.type is None]
             # Of a plugin's outputs only the first is guessed: the others are often counts or indices.
             untyped = [value for value in untyped if value.index() == 0 or node.domain == "com.microsoft"]
-            if floats and untyped and eligibility.schema_of(node, model) is None:
+            if dtype and untyped and eligibility.schema_of(node, model) is None:
                 guessed = True
                 for value in untyped:
                     is_mask_index = node.op_type == "EmbedLayerNormalization" and value.index() == 1
-                    value.dtype = T.INT32 if is_mask_index else floats[0].dtype
+                    value.dtype = T.INT32 if is_mask_index else dtype
 
 
 def _computes_in_fp16(node: ir.Node) -> bool:
-    if not eligibility.is_plain(node):
-        return False
-    floats = (value.dtype for value in (*node.outputs, *node.inputs) if value and value.dtype in (T.FLOAT, T.FLOAT16))
-    return next(floats, None) == T.FLOAT16
+    return eligibility.is_plain(node) and _first_float([*node.outputs, *node.inputs]) == T.FLOAT16
+
+
+def _first_float(values: Iterable[ir.Value | None]) -> ir.DataType | None:
+    return next((value.dtype for value in values if value and value.dtype in (T.FLOAT, T.FLOAT16)), None)
 
 
 def _widen(model: ir.Model) -> None:

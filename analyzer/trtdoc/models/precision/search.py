@@ -66,14 +66,24 @@ class Search:
             return None
         groups = connected([node for node in self.readings if node in keep])
         self._drop(sorted(groups, key=lambda group: max(map(self.scores.__getitem__, group))), keep, goal)
+        core = self._core(keep)
         # Nodes that do no damage themselves can go in bulk. Products go first, since FP16 gains most there.
-        rest = [node for node in reversed(self.ranked) if node in keep]
+        rest = [node for node in reversed(self.ranked) if node in keep and node not in core]
         rest.sort(key=lambda node: node.op_type not in PRODUCTS)
         self._drop([[node] for node in rest if self.readings[node].damage < 1], keep, goal)
         for node in (node for node in rest if self.readings[node].damage >= 1):
             self._drop([[node]], keep, goal)
-        whole = keep.union(*(self._up_to_root(node) for node in keep if node.op_type in _SUMS))
+        whole = keep | self._whole_norms(keep)
         return whole if whole == keep or self.meets(goal, whole) else keep
+
+    def _core(self, keep: set[ir.Node]) -> set[ir.Node]:
+        """The nodes of a harmful place that need no trial of their own: its norms, from where they overflow."""
+        sums = {node for node in keep if node.op_type in _SUMS and self.readings[node].highest > LARGEST}
+        terms = {maker for node in sums for maker in node.predecessors() if maker in keep}
+        return sums | self._whole_norms(sums) | {node for node in terms if self.readings[node].highest > LARGEST}
+
+    def _whole_norms(self, nodes: set[ir.Node]) -> set[ir.Node]:
+        return {found for node in nodes if node.op_type in _SUMS for found in self._up_to_root(node)}
 
     def _up_to_root(self, node: ir.Node, steps: int = 3) -> set[ir.Node]:
         """The nodes between a norm's sum of squares and its root. Squares grow too fast for any fixed headroom."""
