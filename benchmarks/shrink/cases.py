@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import onnx
 from onnx import helper
@@ -15,8 +15,9 @@ Change = Callable[[Path, Path], object]
 
 class Case(NamedTuple):
     zoo_model: str
+    stage: Literal["parser", "builder"]
     message: str
-    """Words of the error, which someone who read the log would have Polygraphy's check look for."""
+    """A pattern of the error, which someone who read the log would have Polygraphy's check look for."""
     changes: tuple[Change, ...] = ()
     profile: Profile = {}
 
@@ -46,54 +47,81 @@ def planted(after: str, *nodes: onnx.NodeProto) -> Change:
     return plant
 
 
+def images(name: str, batch: int, side: int) -> Profile:
+    return {name: [[size, 3, side, side] for size in (1, batch, batch)]}
+
+
 def tokens(*names: str) -> Profile:
     return {name: [[1, 1], [4, 64], [8, 512]] for name in names}
 
 
-_NO_NONZERO = rewritten("expand-operators", "NonZero")
-_PIPER = tokens("input") | {"input_lengths": [[1], [4], [8]]}
-_KOKORO = {"input_ids": [[1, 1], [1, 64], [1, 512]]}
 _CACHES = {
     f"past_key_values.{layer}.{part}": [[1, 2, 0, 32], [4, 2, 64, 32], [8, 2, 1024, 32]]
     for layer in (0, 1)
     for part in ("key", "value")
 }
 _OPT = {"input_ids": [[1, 1], [4, 16], [8, 1024]], "attention_mask": [[1, 1], [4, 80], [8, 2048]]} | _CACHES
-_IMAGES = [[1, 3, 224, 224], [2, 3, 224, 224], [4, 3, 224, 224]]
+_TOO_LONG = {name: [[1, 1], [4, 600], [8, 640]] for name in ("input_ids", "attention_mask", "token_type_ids")}
+_TEXT = tokens("input_ids", "attention_mask")
+_PIPER = tokens("input") | {"input_lengths": [[1], [4], [8]]}
+_CUSTOM = helper.make_node("WindowMix", ["in"], ["out"], "mix", domain="acme")
+_RANDOM = helper.make_node("Bernoulli", ["in"], ["out"])
+_THROUGH_UINT8 = (
+    helper.make_node("Cast", ["in"], ["bytes"], to=onnx.TensorProto.UINT8),
+    helper.make_node("Max", ["bytes", "bytes"], ["largest"]),
+    helper.make_node("Cast", ["largest"], ["out"], to=onnx.TensorProto.FLOAT),
+)
+_PLUS_ZEROS = (
+    helper.make_node("Shape", ["in"], ["sizes"]),
+    helper.make_node("ConstantOfShape", ["sizes"], ["zeros"], value=helper.make_tensor("", 1, [1], [0])),
+    helper.make_node("Add", ["zeros", "in"], ["out"]),
+)
 
 CASES = {
-    "piper-nonzero": Case("piper", "NonZero plugin creator", (), _PIPER),
-    "piper-scales": Case("piper", "must have type Int32 or Int64", (_NO_NONZERO,), _PIPER),
-    "piper-conv": Case(
-        "piper", "nbdims_bias == 4", (_NO_NONZERO, rewritten("types", "Range", nodes=("/Range", "scales"))), _PIPER
-    ),
-    "kokoro-resize": Case("kokoro", "Error during shape inference of", (_NO_NONZERO,), _KOKORO),
-    "ssdlite-nms": Case("ssdlite", "has no runners that implement it", (_NO_NONZERO,)),
-    "faster-rcnn": Case(
-        "faster-rcnn", "NonZero plugin creator", (), {"images": [[1, 3, 320, 320], [1, 3, 640, 640], [1, 3, 800, 800]]}
-    ),
-    "distilbert-int8": Case(
-        "distilbert-dynamic-int8", "Non-zero zero point", (), tokens("input_ids", "attention_mask")
-    ),
-    "opt-profile": Case("opt-one-name", "violate shape constraints", (), _OPT),
+    "faster-rcnn": Case("faster-rcnn", "parser", "NonZero plugin creator", (), images("images", 1, 320)),
+    "distilbert-int8": Case("distilbert-dynamic-int8", "parser", "Non-zero zero point", (), _TEXT),
     "swin-custom": Case(
-        "swin",
-        "Plugin not found",
-        (planted("Softmax", helper.make_node("WindowMix", ["in"], ["out"], "mix", domain="acme")),),
-        {"pixel_values": _IMAGES},
+        "swin", "parser", "Plugin not found", (planted("Softmax", _CUSTOM),), images("pixel_values", 2, 224)
     ),
-    "bert-long": Case(
-        "bert",
-        "violate shape constraints",
-        (),
-        {name: [[1, 1], [4, 600], [8, 640]] for name in ("input_ids", "attention_mask", "token_type_ids")},
+    "t5-random": Case("t5-encoder", "parser", "Bernoulli", (planted("Softmax", _RANDOM),), _TEXT),
+    "deberta-uint8": Case("deberta-v2", "parser", "(?i)uint8", (planted("Softmax", *_THROUGH_UINT8),), _TEXT),
+    "llama-random": Case("llama", "parser", "Bernoulli", (planted("Sigmoid", _RANDOM),), {}),
+    "ssdlite": Case("ssdlite", "parser", "NonZero plugin creator"),
+    "opt-profile": Case("opt-one-name", "builder", "not compatible for elementwise|must be conformable", (), _OPT),
+    "bert-profile": Case("bert", "builder", "not compatible for elementwise|must be conformable", (), _TOO_LONG),
+    "encodec-zeros": Case(
+        "encodec-encoder",
+        "builder",
+        "nbdims_bias == 4",
+        (planted("Conv", *_PLUS_ZEROS),),
+        {"x": [[1, 1, 24000], [1, 1, 48000], [1, 1, 96000]]},
     ),
 }
+SLOW_CASES = {
+    "piper-conv": Case(
+        "piper",
+        "builder",
+        "nbdims_bias == 4",
+        (rewritten("expand-operators", "NonZero"), rewritten("types", "Range", nodes=("/Range", "scales"))),
+        _PIPER,
+    ),
+    "piper-scales": Case(
+        "piper", "parser", "input scales is a shape tensor", (rewritten("expand-operators", "NonZero"),), _PIPER
+    ),
+    "kokoro-resize": Case(
+        "kokoro",
+        "builder",
+        "Error during shape inference of",
+        (rewritten("expand-operators", "NonZero"),),
+        {"input_ids": [[1, 1], [1, 64], [1, 512]]},
+    ),
+}
+"""Run only by name."""
 
 
 def model_of(name: str, zoo: Path, folder: Path) -> Path:
     """The case's model, which is made in `folder` unless it is there or is the zoo's own."""
-    case = CASES[name]
+    case = (CASES | SLOW_CASES)[name]
     source = zoo / case.zoo_model / "model.onnx"
     for number, change in enumerate(case.changes):
         target = folder / f"{name}-{number}.onnx"

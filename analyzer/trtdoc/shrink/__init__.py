@@ -14,6 +14,8 @@ __all__ = ["Shrunk", "shrink"]
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that reading a result does not load the search."""
+    if name == "__wrapped__":  # for `inspect.signature`
+        name = "shrink"
     if name not in __all__:
         raise AttributeError(f"module 'trtdoc.shrink' has no attribute {name!r}")
     return getattr(importlib.import_module("trtdoc.shrink.calling"), name)

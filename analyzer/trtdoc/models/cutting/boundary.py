@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from trtdoc.builds.settings import Profile
-from trtdoc.models.cutting.sketch import USUAL, Numbers, Role, Sketch, Value, shape_tensors
+from trtdoc.models.cutting.sketch import MEASURING, USUAL, Numbers, Role, Sketch, Value, shape_tensors
 
 _SHAPE_KINDS = (6, 7)
 """INT32 and INT64, the only types of an input that sets a shape."""
@@ -55,6 +55,30 @@ def cut_of(sketch: Sketch, indices: Iterable[int], style: Style = Style.OPEN) ->
         wanted = [name for name in node.writes if name in sketch.outputs or name in sketch.readers] or node.writes
         cut.outputs += [edge.output(name) for name in wanted if name not in read or name in sketch.outputs]
     return cut
+
+
+def without_fed_sizes(sketch: Sketch, indices: set[int]) -> set[int]:
+    """Where these nodes work out a size from data that comes from outside them, the size is to be an input instead.
+
+    TensorRT refuses an input whose numbers decide a size, unless it is a few integers.
+    """
+    sets_a_shape = shape_tensors(sketch.nodes[index] for index in indices)
+
+    def can_be_fed(name: str) -> bool:
+        value = sketch.values.get(name)
+        return bool(value and value.contents)
+
+    outside = (name for name in sets_a_shape if name in sketch.producer and sketch.producer[name] not in indices)
+    refused = {name for name in outside if sketch.roles[sketch.producer[name]] == "data" and not can_be_fed(name)}
+    kept = set(indices)
+    for index in sorted(indices):
+        node = sketch.nodes[index]
+        if node.op not in MEASURING and refused.intersection(node.reads) and sets_a_shape.intersection(node.writes):
+            if all(map(can_be_fed, node.writes)):
+                kept.remove(index)
+            else:
+                refused.update(node.writes)
+    return kept
 
 
 class _Edge:

@@ -127,6 +127,14 @@ class Sketch:
                     pending.append(index)
         return found
 
+    def with_those_before(self, indices: Iterable[int], steps: int) -> set[int]:
+        """Along the flow of data, and not of sizes."""
+        found = front = set(indices)
+        for _ in range(steps):
+            front = {other for index in front for other in self.before(index) if self.roles[other] == "data"} - found
+            found = found | front
+        return found
+
     def with_inner(self, indices: Iterable[int] | None = None) -> list[Node]:
         """These nodes, or all, and those inside them, in the file's order."""
         nodes = self.nodes if indices is None else [self.nodes[index] for index in sorted(indices)]

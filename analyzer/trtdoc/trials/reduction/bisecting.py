@@ -4,6 +4,9 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+_MANY = 100
+"""Up to this many, the earlier items are tested even if they are more, since that is the surer test."""
+
 
 class Ranking(NamedTuple):
     items: list[int]
@@ -44,3 +47,21 @@ def _shortest_failing(fails: Fails, needed: list[int], ranking: Ranking) -> int:
         else:
             low = count + 1
     return high
+
+
+def locate(fails: Fails, ranking: Ranking) -> int:
+    """The item at which a failure is complete, on the hope that it needs only a few that lie together.
+
+    Each test is of one side of what is left, so the tests get ever smaller. What passes is taken to clear that side.
+    """
+    items, below = ranking.items, [0.0, *itertools.accumulate(ranking.odds[1:])]
+    low, high = 0, len(items)
+    while high - low > 1:
+        half = (below[low] + below[high]) / 2
+        middle = min(range(low + 1, high), key=lambda middle: abs(below[middle] - half))
+        if middle - low > max(_MANY, 2 * (high - middle)):
+            is_early = not fails(items[middle:high])
+        else:
+            is_early = fails(items[low:middle])
+        low, high = (low, middle) if is_early else (middle, high)
+    return items[low]

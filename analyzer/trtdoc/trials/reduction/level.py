@@ -3,13 +3,17 @@
 from collections.abc import Iterable, Sequence
 
 from trtdoc.models.cutting import write_cut
-from trtdoc.models.cutting.boundary import Style, cut_of
+from trtdoc.models.cutting.boundary import Style, cut_of, without_fed_sizes
 from trtdoc.models.cutting.sketch import Sketch
-from trtdoc.trials.reduction.bisecting import Fails, needed_of
+from trtdoc.trials.reduction.bisecting import Fails, locate, needed_of
 from trtdoc.trials.reduction.building import Builds, Part
 from trtdoc.trials.reduction.clues import Clues
 from trtdoc.trials.reduction.ranking import NodeRanker
 from trtdoc.trials.reduction.sameness import Judge
+
+_CONTEXT = 6
+"""A stretch of the model is tried with the nodes up to this many steps before it, since a pattern may begin there."""
+_FEW = 40
 
 
 class CopyPasses(Exception):
@@ -28,9 +32,10 @@ class Level:
     def reduce(self) -> None:
         if len(self.sketch.nodes) < 2:
             return
-        start = self._start()
-        rest = [index for index in self._region() if index not in start]
-        core = self._without_guess(self._fails_with_helpers, start, rest)
+        start, region = self._start(), self._region()
+        if not start:
+            start, region = self._located(region)
+        core = self._without_guess(self._fails_with_helpers, start, [index for index in region if index not in start])
         if self._fails(core) or self._fails(core, Style.FIXED) or self._fails(core, Style.FED):
             return
         helpers = sorted(self.sketch.with_helpers(core).difference(core))
@@ -51,6 +56,21 @@ class Level:
         is_worth_a_build = 0 < 2 * len(fused) < len(self.principals) and not self.clues.nodes
         return fused if is_worth_a_build and self._fails_with_helpers(fused) else self.principals
 
+    def _located(self, region: list[int]) -> tuple[list[int], list[int]]:
+        """A node to start from, if one is found, and the fewest nodes around it that are known to fail."""
+        failing = [region]
+
+        def fails(nodes: Sequence[int]) -> bool:
+            window = sorted(self.sketch.with_those_before(nodes, _CONTEXT).intersection(region))
+            if self._fails_with_helpers(window):
+                failing.append(window)
+            return failing[-1] is window
+
+        found = locate(fails, self.rank([], region))
+        if found in failing[-1] and (len(failing[-1]) <= _FEW or fails([found])):
+            return [found], failing[-1]
+        return [], failing[-1]
+
     def _without_guess(self, fails: Fails, guess: list[int], rest: list[int]) -> list[int]:
         """What is needed besides the guess, and the guess too unless the failure does without it."""
         needed = needed_of(fails, guess, rest, self.rank)
@@ -60,7 +80,11 @@ class Level:
 
     def _fails_with_helpers(self, nodes: Sequence[int]) -> bool:
         """A single node is first tried quite alone, which ends most searches."""
-        return (len(nodes) == 1 and self._fails(nodes)) or self._fails(self.sketch.with_helpers(nodes))
+        if len(nodes) == 1 and self._fails(nodes):
+            return True
+        whole = self.sketch.with_helpers(nodes)
+        names_an_input = any(name in self.sketch.inputs for name in self.clues.names)
+        return self._fails(whole if names_an_input else without_fed_sizes(self.sketch, whole))
 
     def _fails(self, nodes: Iterable[int], style: Style = Style.OPEN) -> bool:
         cut = cut_of(self.sketch, nodes, style)

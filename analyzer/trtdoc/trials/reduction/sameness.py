@@ -46,8 +46,6 @@ def alike(one: Finding, other: Finding) -> bool:
         return False
     if (op := one.fields.get("op")) and op not in (other.fields.get("op", op), *other.operators):
         return False
-    if _PLACE.findall(one.message) != _PLACE.findall(other.message):
-        return False
     told = [
         [_words(str(finding.fields.get(name, "")), finding) for name in _TELLING_FIELDS] for finding in (one, other)
     ]
@@ -55,6 +53,8 @@ def alike(one: Finding, other: Finding) -> bool:
         return False
     if one.id and not one.generic:
         return True
+    if _PLACE.findall(one.message) != _PLACE.findall(other.message):
+        return False
     return fuzz.ratio(_words(one.message, one), _words(other.message, other)) >= _ALIKE
 
 
