@@ -129,14 +129,16 @@ def test_a_log_of_a_passing_build(tmp_path):
     listed = confirm(dry_run=True, **given)
     assert (listed.attempts, "would be tried" in {one.result for one in listed.remedies}) == ([], True)
     assert confirm(**given).verdict == "fixed"
+    save_attention(tmp_path / "m.onnx", np.float32)
+    assert confirm(**given).notes[0].startswith("The log has the warning")
 
 
 def test_a_polygraphy_command_comes_back_corrected(tmp_path, monkeypatch):
     polygraphy = shutil.which("polygraphy", path=Path(sys.executable).parent) or pytest.skip("no polygraphy")
     monkeypatch.setenv("POLYGRAPHY_USE_TENSORRT_RTX", "1")
-    command = [polygraphy, "convert", save_attention(tmp_path / "m.onnx"), "-o", tmp_path / "m.engine"]
+    command = [polygraphy, "convert", save_attention(tmp_path / "m.onnx"), "-o", tmp_path / "m.engine", "--silent"]
     fix = confirm(command=command, warnings=NORMS, out=tmp_path / "out").fix
-    assert (fix.command[2], fix.warnings) == (str(tmp_path / "out" / "fixed.onnx"), [])
+    assert (fix.command[2], fix.command[-1], fix.warnings) == (str(tmp_path / "out" / "fixed.onnx"), "--silent", [])
 
 
 def test_a_program_whose_logger_hides_the_warning(tmp_path):

@@ -19,6 +19,8 @@ _DROPPED = re.compile(
     r"--(export[A-Z].*|save(All)?DebugTensors|dumpRawBindingsToFile|dumpKernelText|saveAllEngines|tuningResultFile"
     r"|save-(?!engine|timing-cache).*|external-data-path|external-data-size-threshold|log-file|gen|gen-script)"
 )
+# These would hide the messages that the diagnosis reads.
+_QUIET = re.compile(r"-q+|--quiet|--silent")
 
 
 def redirected(settings: Settings, facts: Facts, engine: Path) -> list[str]:
@@ -38,7 +40,7 @@ def redirected(settings: Settings, facts: Facts, engine: Path) -> list[str]:
     # A loaded engine is not saved again. If the user asks for both, trtexec's refusal is the failure to reproduce.
     if not settings.engine or arguments.has(*names):
         arguments.put(dialect.words(names[0], str(engine)), replacing=names)
-    return dialect.argv()
+    return [word for word in dialect.argv() if not (settings.tool == "polygraphy" and _QUIET.fullmatch(word))]
 
 
 def _engine_options(tool: str, arguments: Arguments) -> list[str]:

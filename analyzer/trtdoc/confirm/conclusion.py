@@ -19,6 +19,11 @@ from trtdoc.trials.evidence import ProofLevel
 from trtdoc.trials.steps import can_apply
 from trtdoc.trials.trial import Trial
 
+_LOG_LACKS_SETTINGS = (
+    "The log has the warning, and may not show the settings behind it. Give the command or program after --, or "
+    "options such as --profile, --fp16, --int8, --precision-constraints and --layer-precision."
+)
+
 
 class Conclusion(NamedTuple):
     """The fields of a `Verdict` that depend on how the run ended."""
@@ -44,6 +49,8 @@ def passing(what: str, request: Request, logged: Sequence[Finding], notes: Seque
     if request.warnings:
         others = "" if warnings else " It logs no warning that matters."
         reason = f"The unchanged {what} passes, and does not log {' or '.join(request.warnings)}.{others}"
+    if request.logged and any(one.id in request.warnings for one in request.logged.findings):
+        notes = [_LOG_LACKS_SETTINGS, *notes]
     return Conclusion(
         "not-reproduced",
         reason=reason,
