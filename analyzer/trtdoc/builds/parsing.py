@@ -1,4 +1,4 @@
-"""The values of `trtdoc confirm`'s options, read from text."""
+"""The values of the options by which `confirm` and `shrink` are given a build, read from text and written back."""
 
 import os
 import re
@@ -7,9 +7,11 @@ from collections.abc import Sequence
 
 from trtdoc.builds.commands import tool_of
 from trtdoc.builds.facts import Tables
-from trtdoc.builds.settings import Profile
+from trtdoc.builds.settings import Profile, Settings
 from trtdoc.builds.sizes import parse_size
 from trtdoc.errors import TrtdocError
+
+_FLAGS = ("fp16", "bf16", "int8", "fp8", "strongly_typed")
 
 
 def split_words(words: Sequence[str]) -> tuple[str | None, list[str]]:
@@ -23,7 +25,7 @@ def split_words(words: Sequence[str]) -> tuple[str | None, list[str]]:
     if len(words) == 1 or starts_command(words[1:]):
         return words[0], list(words[1:])
     missing = words[1] if os.path.isfile(words[0]) else words[0]
-    raise TrtdocError(f"{missing}: command not found; confirm takes one log, and a command after --")
+    raise TrtdocError(f"{missing}: command not found; give one log, and a command after --")
 
 
 def _is_program(word: str) -> bool:
@@ -64,3 +66,24 @@ def parse_profile(items: Sequence[str]) -> Profile:
         shapes = (text.split(",") * 3)[:3]
         profile[name] = [[] if one == "scalar" else [int(size) for size in one.split("x")] for one in shapes]
     return profile
+
+
+def as_options(settings: Settings) -> list[str]:
+    """The options that give `confirm` or `shrink` these settings, as far as they have any."""
+    ranges = {name: ["x".join(map(str, shape)) for shape in shapes] for name, shapes in settings.profile.items()}
+    pairs = [
+        ("--model", settings.model),
+        *(("--profile", f"{name}={','.join(shapes)}") for name, shapes in ranges.items()),
+        ("--workspace", settings.workspace),
+        (
+            "--precision-constraints",
+            None if settings.precision_constraints == "none" else settings.precision_constraints,
+        ),
+        *(("--layer-precision", f"{layer}:{kind}") for layer, kind in settings.layer_precisions.items()),
+        ("--optimization-level", settings.optimization_level),
+        ("--timing-cache", settings.timing_cache),
+        ("--calibration-cache", settings.calibration_cache),
+        *(("--plugin", path) for path in settings.plugins),
+    ]
+    flags = [f"--{name.replace('_', '-')}" for name in _FLAGS if name in settings.features]
+    return [word for option, value in pairs if value is not None for word in (option, str(value))] + flags

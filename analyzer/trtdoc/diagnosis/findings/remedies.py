@@ -1,12 +1,14 @@
 """Turns an entry's remedies into advice for one build."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
-from typing import cast
+from typing import Any, cast
 
 from trtdoc.builds.actions import Action
 from trtdoc.builds.commands import quote
+from trtdoc.builds.parsing import as_options
+from trtdoc.builds.settings import Settings
 from trtdoc.builds.spelling import Spelling, spell
 from trtdoc.diagnosis.findings.names import short_name, shown
 from trtdoc.diagnosis.ranking import Ranked
@@ -16,6 +18,7 @@ from trtdoc.knowledge import templates
 from trtdoc.knowledge.base import KnowledgeBase
 from trtdoc.knowledge.model import Cause, Entry, Remedy
 
+_SHRINK = "trtdoc shrink --model {model}"
 _READ = 3
 """The remedies that a report shows unless asked for all."""
 
@@ -92,8 +95,18 @@ def _advise(remedy: Remedy, item: Ranked, situation: Situation, kb: KnowledgeBas
     if advice.run and item.role == "warning" and item.group.entry:  # it builds, so `confirm` must be told what to end
         advice.run = advice.run.replace("trtdoc confirm ", f"trtdoc confirm --warning {item.group.entry.id} ", 1)
     advice.run = templates.fill_shell(remedy.run, fields, quote) or advice.run
+    if remedy.run == _SHRINK:
+        advice.run = _shrinking(situation.settings, fields) or advice.run
     advice.python = advice.python or templates.fill_python(remedy.python, fields)
     return advice
+
+
+def _shrinking(settings: Settings, fields: Mapping[str, Any]) -> str | None:
+    """`trtdoc shrink` with the settings of the build, which its failure may need."""
+    if settings.argv:
+        return quote(["trtdoc", "shrink", "--", *settings.argv])
+    known = replace(settings, model=fields.get("model"), plugins=[])
+    return quote(["trtdoc", "shrink", *as_options(known)]) if known.model else None
 
 
 def _paste(advice: Advice, spelling: Spelling, situation: Situation) -> None:
