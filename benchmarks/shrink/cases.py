@@ -78,7 +78,7 @@ _PLUS_ZEROS = (
 )
 
 CASES = {
-    "faster-rcnn": Case("faster-rcnn", "parser", "NonZero plugin creator", (), images("images", 1, 320)),
+    "clip-custom": Case("clip", "parser", "Plugin not found", (planted("MatMul", _CUSTOM),)),
     "distilbert-int8": Case("distilbert-dynamic-int8", "parser", "Non-zero zero point", (), _TEXT),
     "swin-custom": Case(
         "swin", "parser", "Plugin not found", (planted("Softmax", _CUSTOM),), images("pixel_values", 2, 224)
@@ -98,6 +98,7 @@ CASES = {
     ),
 }
 SLOW_CASES = {
+    "faster-rcnn": Case("faster-rcnn", "parser", "NonZero plugin creator", (), images("images", 1, 320)),
     "piper-conv": Case(
         "piper",
         "builder",

@@ -50,6 +50,7 @@ def _reduced(model: Path, case: Case, folder: Path, options: list[str]) -> Resul
         return [sys.executable, str(CHECK), str(path), case.stage, json.dumps(case.profile), str(count)]
 
     command = [str(Path(sys.executable).with_name("polygraphy")), "debug", "reduce", str(model), "-o", str(small)]
+    command += ["--no-onnxruntime-shape-inference"]  # onnx's own is used: the other takes minutes on a detector
     command += [*options, "--fail-regex", case.message, "--check", *check("polygraphy_debug.onnx")]
     with (folder / "log").open("w") as log:
         environment = os.environ | {"POLYGRAPHY_USE_TENSORRT_RTX": "1"}

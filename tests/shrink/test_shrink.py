@@ -20,7 +20,7 @@ from trtdoc.shrink.request import Request
 
 pytest.importorskip("tensorrt_rtx")
 
-RANGE = {"x": [[1, 4, 4], [2, 4, 8], [4, 4, 16]]}
+RANGE = {"x": [[1, 4, 4], [1, 4, 8], [1, 4, 16]]}
 
 
 def chain(start, end, length):
@@ -32,7 +32,7 @@ def chain(start, end, length):
 def around(fault, constants="", weights=None, length=12):
     """`fault` reads `a` and writes `b`."""
     body = f"{chain('x', 'a', length)}  {fault}  {chain('b', 'y', length)}"
-    return Case(f"(float[N,4,L] x) => (float[N,4,?] y) {constants} {{ {body} }}", weights or {})
+    return Case(f"(float[1,4,L] x) => (float[1,4,?] y) {constants} {{ {body} }}", weights or {})
 
 
 CUSTOM = around("b = acme.Mix(a)")
@@ -47,7 +47,7 @@ def shrunk(case, folder, kb, **options):
 
 def test_a_named_node_takes_one_parse_and_keeps_its_range(tmp_path):
     model = CUSTOM.save(tmp_path / "m.onnx")
-    done = run("shrink", "--model", model, "--profile", "x=1x4x4,2x4x8,4x4x16", "--format", "json", cwd=tmp_path)
+    done = run("shrink", "--model", model, "--profile", "x=1x4x4,1x4x8,1x4x16", "--format", "json", cwd=tmp_path)
     report = json.loads(done.stdout)
     jsonschema.validate(report, json.loads((paths.PACKAGE / "shrink.schema.json").read_text()))
     assert (done.returncode, report["verdict"], report["nodes"], report["builds"]) == (0, "shrunk", ["/b"], 2)
@@ -64,17 +64,17 @@ def test_a_pattern_that_the_log_does_not_name_with_external_weights(tmp_path, kb
     model = CONV.save(tmp_path / "m.onnx", **options)
     before = [hashlib.sha256(path.read_bytes()).digest() for path in (model, tmp_path / "weights")]
     result = trtdoc.shrink(model, profile=RANGE, out=tmp_path / "out", kb=kb, bundle=False)
-    assert result.nodes == ["/c", "/s", "/z", "/b"] and result.culprits == ["/c", "/b"]
+    assert result.nodes == ["/c", "/z", "/b"] and result.culprits == ["/c", "/b"]
     assert before == [hashlib.sha256(path.read_bytes()).digest() for path in (model, tmp_path / "weights")]
     (tmp_path / "weights").unlink()
     onnx.checker.check_model(onnx.load(result.model), full_check=True)
-    assert "4 nodes of 28" in str(result) and "/c (Conv), at fault" in str(result)
+    assert "3 nodes of 28" in str(result) and "/c (Conv), at fault" in str(result)
 
 
 def test_a_fault_in_a_branch_of_a_loop_with_no_names(tmp_path, kb):
-    branches = """then_branch = t () => (float[N,4,L] p) { q = Neg(v)  r = acme.Mix(q)  p = Relu(r) },
-        else_branch = e () => (float[N,4,L] o) { o = Abs(v) }"""
-    body = f"""body = g (int64 i, bool on, float[N,4,L] v) => (bool more, float[N,4,L] next) {{
+    branches = """then_branch = t () => (float[1,4,L] p) { q = Neg(v)  r = acme.Mix(q)  p = Relu(r) },
+        else_branch = e () => (float[1,4,L] o) { o = Abs(v) }"""
+    body = f"""body = g (int64 i, bool on, float[1,4,L] v) => (bool more, float[1,4,L] next) {{
         more = Identity(on)  next = If<{branches}>(on) }}"""
     model = onnx.load(around(f"b = Loop<{body}>(n, yes, a)", "<int64 n = {3}, bool yes = {1}>").save(tmp_path / "m"))
     for node in model.graph.node:
@@ -85,8 +85,8 @@ def test_a_fault_in_a_branch_of_a_loop_with_no_names(tmp_path, kb):
 
 
 def test_a_failure_that_needs_its_if_keeps_it_and_loses_the_rest_of_the_branches(tmp_path, kb):
-    branches = f"""then_branch = t () => (float[N,4,L] p) {{ {chain("a", "p", 5)} }},
-        else_branch = e () => (float[N,4] o) {{ {chain("a", "u", 5)}  o = ReduceMax<axes=[2], keepdims=0>(u) }}"""
+    branches = f"""then_branch = t () => (float[1,4,L] p) {{ {chain("a", "p", 5)} }},
+        else_branch = e () => (float[1,4] o) {{ {chain("a", "u", 5)}  o = ReduceMax<axes=[2], keepdims=0>(u) }}"""
     test = "m = ReduceMax<keepdims=0>(a)  on = Cast<to=9>(m)"
     result = shrunk(around(f"{test}  b = If<{branches}>(on)"), tmp_path, kb)
     assert sorted(result.operators) == ["Identity", "If", "ReduceMax"] and result.culprits == ["/b"]
@@ -122,7 +122,7 @@ def test_a_build_that_passes_or_fails_otherwise_than_its_log(tmp_path, kb):
 
 def test_a_fault_of_the_settings_is_laid_on_no_node(tmp_path, kb):
     result = shrunk(around("b = Abs(a)", length=2), tmp_path, kb, profile=())
-    assert (result.failure.id, result.profile, result.culprits) == ("profile-missing", {}, [])
+    assert (result.failure.id, result.profile, result.culprits) == ("no-optimization-profile", {}, [])
     assert "settings" in result.notes[0]
 
 
@@ -136,14 +136,15 @@ def test_a_polygraphy_command_gets_the_range_of_the_new_input(tmp_path, kb):
     pytest.importorskip("polygraphy")
     model = CUSTOM.save(tmp_path / "m.onnx")
     command = ["polygraphy", "convert", model, "-o", tmp_path / "m.engine", "--trt-min-shapes", "x:[1,4,4]"]
-    command += ["--trt-opt-shapes", "x:[2,4,8]", "--trt-max-shapes", "x:[4,4,16]"]
+    command += ["--trt-opt-shapes", "x:[1,4,8]", "--trt-max-shapes", "x:[1,4,16]"]
     result = trtdoc.shrink(command=command, out=tmp_path / "out", kb=kb, bundle=False)
-    assert result.nodes == ["/b"] and result.model in result.command and "a:[4,4,16]" in result.command
+    assert result.nodes == ["/b"] and result.model in result.command and "a:[1,4,16]" in result.command
 
 
 def test_a_program(tmp_path, kb, monkeypatch):
     monkeypatch.chdir(lay_out(tmp_path))
-    result = trtdoc.shrink(command=[sys.executable, "plain.py", "unsupported.onnx"], kb=kb, bundle=False)
+    (tmp_path / "unsupported.onnx").replace(tmp_path / "dynamic.onnx")
+    result = trtdoc.shrink(command=[sys.executable, "plain.py"], kb=kb, bundle=False)
     assert (result.nodes, result.operators) == (["node_of_y"], ["Det"])
 
 

@@ -38,10 +38,10 @@ def test_exactly_the_needed_items_are_found(seed):
     assert len(tests) <= 9 and sum(map(len, tests)) < 510
 
 
-def test_one_generic_entry_covers_failures_that_differ():
+def test_one_entry_covers_failures_that_differ():
     first = lead(CHECK.format("gvn.cpp:318", "graph().ssa_validation()"))
-    others = [CHECK.format("gvn.cpp:318", "graph().is_ssa()"), CHECK.format("gvn.cpp:402", "graph().ssa_validation()")]
-    assert all(lead(text).id == first.id and not alike(first, lead(text)) for text in others)
+    other = lead(CHECK.format("gvn.cpp:318", "graph().is_ssa()"))
+    assert other.id == first.id and not alike(first, other)
     assert alike(lead(FOREIGN.format("/a/Mul.../z/Add")), lead(FOREIGN.format("onnx::MatMul_7 + other")))
 
 

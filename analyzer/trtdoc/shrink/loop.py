@@ -95,7 +95,8 @@ class _Run:
 
     def _built_unchanged(self, trial: Trial, seconds: float) -> None:
         result = self.result
-        result.original, result.log = trial.plan.settings.model, str(trial.built.log)
+        is_own_file = self.context.work not in trial.plan.models[-1].parents  # a program may make its model as it runs
+        result.original, result.log = trial.plan.settings.model if is_own_file else None, str(trial.built.log)
         result.tensorrt, result.gpu = tensorrt_of(trial), gpu_of(trial)
         self._told(tried_of(trial, None, not trial.built.ok, seconds))
 
@@ -118,6 +119,10 @@ class _Run:
             raise CannotBuild(f"the build {failed.result}, and its model cannot be cut: {error}") from None
         result.stopped, result.original_nodes = found.stopped, found.whole or None
         if found.stopped and not found.shrunk:
+            return
+        parts = [one for one in found.tried if one.nodes and one.nodes < found.whole]
+        if not found.shrunk and parts and all(one.outcome != "passed" for one in parts):
+            result.reason = f"Every part of the model ended otherwise. The last {parts[-1].result}."
             return
         context.max_time = None  # the limit is the search's, and its result is still to be kept
         small = self._keep(found)

@@ -58,9 +58,10 @@ class Names:
                 yield name
 
     def in_fields(self, finding: Finding) -> list[str]:
-        """Its node, then its tensor. The output of a node that has no name stands for it."""
+        """Its node, then its tensor."""
         fields = finding.fields
-        given = [fields.get("node") or next(iter(fields.get("outputs", ())), None), fields.get("tensor")]
+        unnamed = (f"node_of_{output}" for output in fields.get("outputs", ()))
+        given = [fields.get("node") or next(unnamed, None), fields.get("tensor")]
         return [name for one in given if one and (name := self.own(str(one)))]
 
     def of(self, finding: Finding) -> list[str]:

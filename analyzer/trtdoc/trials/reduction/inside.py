@@ -7,7 +7,7 @@ from pathlib import Path
 from trtdoc.models.cutting import read_sketch, write_bypassed, write_opened
 from trtdoc.models.cutting.sketch import Node, Sketch
 from trtdoc.trials.reduction.bisecting import Ranking, needed_of
-from trtdoc.trials.reduction.building import Builds
+from trtdoc.trials.reduction.building import MODEL_NAME, Builds
 from trtdoc.trials.reduction.sameness import Judge
 
 
@@ -33,13 +33,13 @@ def thin_bodies(builds: Builds, sketch: Sketch, named: Collection[str], judge: J
     profile = source.trial.plan.settings.profile
     inner = [one for node in sketch.nodes for one in list(node.with_inner())[1:] if one.name not in named]
     pairs = [(node.writes[0], stand_in) for node in inner if (stand_in := _stand_in(node, sketch))]
-    draft = builds.folder / "draft.onnx"
+    draft = builds.folder / "draft" / MODEL_NAME
 
     def fails(kept: Sequence[int]) -> bool:
         stand_ins = dict(pair for number, pair in enumerate(pairs) if number not in kept)
         sandbox.call(write_bypassed, source.model, draft, stand_ins)
         left = sandbox.call(read_sketch, draft, profile).with_inner()
-        return left == source.nodes or builds.fails(left, profile, partial(_move, draft), judge)
+        return len(left) == len(source.nodes) or builds.fails(left, profile, partial(_move, draft), judge)
 
     def in_order(needed: list[int], rest: list[int]) -> Ranking:
         return Ranking(rest, [len(rest), *[1.0] * len(rest)])
@@ -58,5 +58,5 @@ def _stand_in(node: Node, sketch: Sketch) -> str | None:
 
 
 def _move(draft: Path, target: Path) -> None:
-    for path in draft.parent.glob(f"{draft.name}*"):
-        path.rename(target if path == draft else target.with_name(path.name))
+    for path in list(draft.parent.iterdir()):
+        path.rename(target.with_name(path.name))

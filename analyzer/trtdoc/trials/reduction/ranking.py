@@ -31,11 +31,20 @@ class NodeRanker:
         odds, seen = [0.0], set()
         for index, kind in zip(nodes, kinds, strict=True):
             node = self.sketch.nodes[index]
-            is_suspected = index in self.clues.nodes or any(one.op in self.clues.operators for one in node.with_inner())
             weight = (_REPEAT if kind in seen else 1) / math.sqrt(variety[node.op])
-            odds.append(weight * (_SUSPECTED if is_suspected else 1))
+            odds.append(weight * self._suspicion(index))
             seen.add(kind)
         return Ranking(nodes, odds)
+
+    def _suspicion(self, index: int) -> float:
+        """A pattern may end with the reader of the node that it is about."""
+        if self._is_hinted(index):
+            return _SUSPECTED
+        return _SUSPECTED / 3 if any(map(self._is_hinted, self.sketch.before(index))) else 1
+
+    def _is_hinted(self, index: int) -> bool:
+        inside = self.sketch.nodes[index].with_inner()
+        return index in self.clues.nodes or any(node.op in self.clues.operators for node in inside)
 
     def _kind(self, index: int) -> tuple[object, ...]:
         sketch, node = self.sketch, self.sketch.nodes[index]
