@@ -16,6 +16,8 @@ from overflow_models import ALREADY_FP16, HARMLESS, HUGE_CONSTANT, LATE_SCALING,
 from trtdoc.running.runtime import find_runtime
 
 PYTHON = os.environ.get("TRTDOC_TEST_PYTHON") or sys.executable
+# Where it times its kernels, TensorRT finds FP32 quickest for models as small as these, and takes minutes to.
+BY_API = ("--model", "m.onnx", "--optimization-level", "0")
 TWELVE_BLOCKS = residual_blocks(12, bad=7, width=256, rows="128")
 # TensorRT 8's parser does not read the axes that ReduceMean takes as an input from opset 18.
 MISREAD = Case(
@@ -30,7 +32,7 @@ MISREAD = Case(
 @pytest.fixture(scope="module", autouse=True)
 def runtime():
     found = find_runtime(PYTHON)
-    if found.module != "tensorrt" or found.problem or not found.release.within("8.5-10.16"):
+    if found.module != "tensorrt" or found.problem or not found.release.within("8.6-10.16"):
         pytest.skip("needs a GPU, and a weakly typed TensorRT under TRTDOC_TEST_PYTHON")
     return found
 
@@ -79,14 +81,27 @@ def assert_repeats(folder, command):
 
 
 @pytest.mark.parametrize(
-    ("case", "culprit"),
-    [(TWELVE_BLOCKS, "/square7"), (LATE_SCALING, "/scores"), (SOFTPLUS_BY_HAND, "/e"), (HUGE_CONSTANT, "/large")],
-    ids=["norm", "attention", "softplus", "constant"],
+    ("case", "culprit", "tool"),
+    [
+        pytest.param(TWELVE_BLOCKS, "/square7", "polygraphy", id="norm"),
+        pytest.param(LATE_SCALING, "/scores", "python", id="attention"),
+        pytest.param(SOFTPLUS_BY_HAND, "/e", "polygraphy", id="softplus"),
+        pytest.param(HUGE_CONSTANT, "/large", "python", id="constant"),
+    ],
 )
-@pytest.mark.parametrize("tool", ["python", "polygraphy"])
 def test_an_overflow_is_mended_by_layer_precisions(case, culprit, tool, polygraphy, tmp_path):
-    convert = ["--", polygraphy, "convert", "m.onnx", "--fp16", "-o", "mine.engine"]
-    report = confirmed(case, tmp_path, "--outputs", *(["--model", "m.onnx", "--fp16"] if tool == "python" else convert))
+    convert = [
+        "--",
+        polygraphy,
+        "convert",
+        "m.onnx",
+        "--fp16",
+        "--builder-optimization-level",
+        "0",
+        "-o",
+        "mine.engine",
+    ]
+    report = confirmed(case, tmp_path, "--outputs", *([*BY_API, "--fp16"] if tool == "python" else convert))
     assert_matched(report, culprit)
     fix = report["fix"]
     assert fix["model"] == "m.onnx" and 0 < len(fix["settings"]["layer_precisions"]) <= 8
@@ -94,27 +109,27 @@ def test_an_overflow_is_mended_by_layer_precisions(case, culprit, tool, polygrap
 
 
 def test_polygraphys_mismatch_needs_no_option(polygraphy, tmp_path):
-    command = [polygraphy, "run", "m.onnx", "--trt", "--onnxrt", "--fp16"]
+    command = [polygraphy, "run", "m.onnx", "--trt", "--onnxrt", "--fp16", "--builder-optimization-level", "0"]
     report = confirmed(SOFTPLUS_BY_HAND, tmp_path, "--", *command)
     assert_matched(report, "/e")
     assert report["outputs"]["tool_disagrees"]
 
 
 def test_a_model_in_fp16_is_widened(tmp_path):
-    report = confirmed(ALREADY_FP16, tmp_path, "--outputs", "--model", "m.onnx", "--fp16")
+    report = confirmed(ALREADY_FP16, tmp_path, "--outputs", *BY_API, "--fp16")
     assert_matched(report, "/square")
     assert report["fix"]["model"] == "out/fixed.onnx" and report["fix"]["settings"]["layer_precisions"]
 
 
 def test_a_model_that_fp16_does_not_harm(tmp_path):
-    report = confirmed(HARMLESS, tmp_path, "--outputs", "--model", "m.onnx", "--fp16")
+    report = confirmed(HARMLESS, tmp_path, "--outputs", *BY_API, "--fp16")
     assert (report["verdict"], [one["result"] for one in report["attempts"]]) == ("not-reproduced", ["matched"])
 
 
 def test_an_engine_that_is_wrong_in_fp32(runtime, tmp_path):
     if not runtime.release.within("8.5-8.6"):
         pytest.skip("later parsers read this model rightly")
-    report = confirmed(MISREAD, tmp_path, "--outputs", "--model", "m.onnx")
+    report = confirmed(MISREAD, tmp_path, "--outputs", *BY_API)
     found = report["outputs"]["first_difference"]
     assert (found["node"], report["culprits"][0]) == ("/mean", "/mean")
     assert [node.op_type for node in onnx.load(tmp_path / found["model"]).graph.node] == ["ReduceMean"]

@@ -85,3 +85,16 @@ def test_a_program_is_diagnosed_and_mended(python, tmp_path, tell, name, causes)
     assert alone.returncode == 0 and (copy / "model.engine").stat().st_size > 0
     if name == "half_precision.py" and "FP16" in build["recorded"]["flags"]:
         assert list(build["recorded"]["layer_precisions"].values()) == ["FLOAT"]
+
+
+def test_a_programs_overflow_is_mended_by_layer_precisions(python, tmp_path):
+    folder = lay_out(tmp_path / "program")
+    graph = """(float[64,64] x) => (float[64,64] y) <float gain = {500}> {
+    large = Mul(x, gain)  square = Mul(large, large)  y = Sqrt(square) }"""
+    Case(graph, opset=13).save(folder / "m.onnx")
+    command = [*python, "sets_fp16.py", "m.onnx"]
+    verdict = document(trtdoc(folder, "confirm", "--outputs", "--format", "json", "--", *command))
+    assert (verdict["verdict"], verdict["proof"], verdict["culprits"]) == ("fixed", "matched", ["/square"])
+    apply_changes(folder, verdict["fix"]["program"]["changes"])
+    assert "OBEY_PRECISION_CONSTRAINTS" in (folder / "sets_fp16.py").read_text()
+    assert subprocess.run(command, cwd=folder).returncode == 0

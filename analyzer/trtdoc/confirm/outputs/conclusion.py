@@ -85,9 +85,8 @@ def _nothing_wrong(start: Trial, study: Study, search: OutputsSearch) -> Conclus
         if finding in ("mended", "fp32-only"):
             said.append("With --fp16 it would go wrong, and confirm would mend that.")
     elif finding == "harmless":
-        said.append("In FP16 arithmetic the model stays within the tolerance.")
-    elif finding == "mended":
-        said.append("The build already keeps in FP32 the nodes that need it.")
+        held = ", with the layers that the build holds in FP32," * bool(start.plan.settings.layer_precisions)
+        said.append(f"In FP16 arithmetic{held} the model stays within the tolerance.")
     if search.flag_in_vain:
         notes.append(_NO_FLAG)
     if not search.context.inputs:

@@ -2,7 +2,7 @@
 
 from trtdoc.builds.actions import Action
 from trtdoc.trials.context import TrialContext
-from trtdoc.trials.half.layers import is_weakly_typed, layers_for
+from trtdoc.trials.half.layers import is_weakly_typed
 from trtdoc.trials.half.mixing import cost_of, counted_nodes
 from trtdoc.trials.half.study import name_of, needs_copy, nodes_to_keep
 from trtdoc.trials.plan import Plan, Step, Study
@@ -23,15 +23,6 @@ def asks_for_fp16(plan: Plan, context: TrialContext) -> bool:
 
 def _leaves_fp16_to_builder(plan: Plan, context: TrialContext) -> bool:
     return "fp16" in plan.settings.features and is_weakly_typed(plan, context)
-
-
-def already_kept(plan: Plan, study: Study, context: TrialContext) -> bool:
-    """Whether the build's own layer precisions hold every node that needs FP32."""
-    settings, analysis = plan.settings, study.analysis
-    if settings.precision_constraints == "none" or analysis.already_fp16 or not analysis.keep:
-        return False
-    layers = layers_for([name_of(node) for node in analysis.keep], plan, context)
-    return all(settings.layer_precisions.get(name, settings.layer_precisions.get("*")) == "fp32" for name in layers)
 
 
 def keeping(plan: Plan, study: Study, context: TrialContext, *, with_suspects: bool = False) -> list[Step]:

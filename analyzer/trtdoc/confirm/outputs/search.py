@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from trtdoc.confirm.attempts import Attempts, OutOfAttempts
 from trtdoc.confirm.outputs.difference import Locator
-from trtdoc.confirm.outputs.remedies import PREFER, already_kept, asks_for_fp16, keeping, wider_precisions
+from trtdoc.confirm.outputs.remedies import PREFER, asks_for_fp16, keeping, wider_precisions
 from trtdoc.confirm.outputs.tool_inputs import study_with_tools_inputs
 from trtdoc.confirm.search import Search
 from trtdoc.diagnosis.comparison import only_outputs_differ
@@ -35,7 +35,8 @@ class OutputsSearch(Search):
         self.locator: Locator | None = None
 
     def run(self, every_remedy: bool) -> None:
-        if not (self.start.built.ok or only_outputs_differ(self.start.findings)):
+        warns = any(one.id in self.attempts.unwanted.ids for one in self.start.findings)
+        if warns or not (self.start.built.ok or only_outputs_differ(self.start.findings)):
             super().run(every_remedy)
             if self.best is None or self.out_of_time:
                 return
@@ -59,7 +60,7 @@ class OutputsSearch(Search):
         plan = replace(passing.plan, study=study)
         harmful = study.analysis.finding in ("mended", "fp32-only", "unmendable")
         self.in_fp16 = asks_for_fp16(plan, context)
-        self.overflows = harmful and self.in_fp16 and not already_kept(plan, study, context)
+        self.overflows = harmful and self.in_fp16
         trial = self.attempts.reread(passing, plan)
         if trial.built.ok:
             trial = with_proof(trial, prove(plan, trial.built, context), self.attempts.kb)

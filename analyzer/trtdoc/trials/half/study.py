@@ -1,11 +1,12 @@
 """The analysis of FP16 in a plan's model, made once, with the files that later checks need."""
 
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from trtdoc.errors import TrtdocError
 from trtdoc.models import precision
-from trtdoc.models.node_values import layer_name
+from trtdoc.models.node_values import layer_name, nodes_of
 from trtdoc.models.precision.results import Analysis, Node
 from trtdoc.running.disk import require_room
 from trtdoc.trials.context import TrialContext
@@ -24,7 +25,7 @@ def study_of(plan: Plan, context: TrialContext, on: Path | None = None) -> Study
         subject = context.provisional_subject(plan)._replace(models=(model,), inputs=on or context.inputs)
         folder = folder_for(subject, context)
         copy = copy_in(folder) if needs_copy(plan, context) else None
-        analysis = context.once(precision.analyse, subject, tolerance, copy)
+        analysis = context.once(precision.analyse, subject, tolerance, copy, held=_held(plan, context))
         if analysis.finding == "unknown":
             return Study(analysis, model)
         inputs, widened = folder / "inputs.npz", folder / "widened.onnx"
@@ -35,6 +36,19 @@ def study_of(plan: Plan, context: TrialContext, on: Path | None = None) -> Study
         require_room(context.work)
         return Study(Analysis("unknown", f"The model could not be analysed: {error}", tolerance), model)
     return Study(analysis, model, (inputs,), widened if analysis.already_fp16 else None)
+
+
+def _held(plan: Plan, context: TrialContext) -> list[str]:
+    """The nodes that the build's own layer precisions keep in FP32. Without constraints they have no effect."""
+    given = plan.settings.layer_precisions
+    if not given or plan.settings.precision_constraints == "none" or needs_copy(plan, context):
+        return []
+
+    def precision_of(name: str) -> str | None:
+        patterns = [pattern for pattern in given if "*" in pattern and fnmatchcase(name, pattern)]
+        return given.get(name) or given.get(max(patterns, key=len, default=name))
+
+    return [node.name for node in context.once(nodes_of, plan.models[-1]) if precision_of(node.name) == "fp32"]
 
 
 def needs_copy(plan: Plan, context: TrialContext) -> bool:
