@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
-from trtdoc.builds.settings import Settings
+from trtdoc.builds.parsing import as_options
 from trtdoc.confirm.request import Request
 from trtdoc.confirm.verdict import FollowUp, Furthest
 from trtdoc.diagnosis.report import Finding
 
-_FLAGS = ("fp16", "bf16", "int8", "fp8", "strongly_typed")
 _STATED = {"rewrite", "ops", "nodes", "declare_inputs", "fix_profile"}
 """The actions whose whole effect `--model` and `--profile` can state."""
 
@@ -42,24 +41,4 @@ def _command(name: str, options: list[str], request: Request) -> list[str]:
     log = [request.log.path] if request.log and request.log.path != "-" else []
     pythons = [word for python in request.pythons for word in ("--python", python)]
     command = ["--", *request.command] if request.command else []
-    return ["trtdoc", name, *log, *options, *_options(request.settings), *pythons, *command]
-
-
-def _options(settings: Settings) -> list[str]:
-    ranges = {name: ["x".join(map(str, shape)) for shape in shapes] for name, shapes in settings.profile.items()}
-    pairs = [
-        ("--model", settings.model),
-        *(("--profile", f"{name}={','.join(shapes)}") for name, shapes in ranges.items()),
-        ("--workspace", settings.workspace),
-        (
-            "--precision-constraints",
-            None if settings.precision_constraints == "none" else settings.precision_constraints,
-        ),
-        *(("--layer-precision", f"{layer}:{kind}") for layer, kind in settings.layer_precisions.items()),
-        ("--optimization-level", settings.optimization_level),
-        ("--timing-cache", settings.timing_cache),
-        ("--calibration-cache", settings.calibration_cache),
-        *(("--plugin", path) for path in settings.plugins),
-    ]
-    flags = [f"--{name.replace('_', '-')}" for name in _FLAGS if name in settings.features]
-    return [word for option, value in pairs if value is not None for word in (option, str(value))] + flags
+    return ["trtdoc", name, *log, *options, *as_options(request.settings), *pythons, *command]

@@ -16,9 +16,11 @@ from trtdoc.trials.trial import Trial
 _FOR_CONCESSIONS = 10
 """In a search of more than twice as many attempts, these last ones go to steps that give something up."""
 _SLOW = 30.0
-"""If a build takes this many seconds to fail, shrinking costs less than trying each rewrite on the whole model."""
+"""If a build takes this many seconds to fail, the model is shrunk before most blind rewrites are tried on it."""
+_BLIND_FIRST = 2
+"""Those that come first all the same, since shrinking takes about as long as a few whole builds."""
 _FOR_BLIND_REWRITES = 4
-"""The attempts that shrinking leaves for those, if it comes before them."""
+"""The attempts that shrinking leaves for the others."""
 
 
 class _NeedsUser(Exception):
@@ -163,13 +165,14 @@ class Search:
     def _in_order(self, tier: list[Candidate], failure: Trial, conceding: list[Candidate]) -> Iterator[Candidate]:
         """Those that change the build, the exact ones first. Those that give something up go to `conceding`."""
         inexact = []
-        is_slow = failure.built.exit.seconds >= _SLOW
+        blind = 0
         for candidate in tier:
             if self._time_to_concede(failure, conceding):
                 return
             if (draft := self.planner.draft(candidate, failure.plan)) is None:
                 continue
-            if is_slow and self._candidates(failure).is_blind(candidate):
+            blind += self._candidates(failure).is_blind(candidate)
+            if blind > _BLIND_FIRST and failure.built.exit.seconds >= _SLOW:
                 spared = self._held_back(failure, conceding) + _FOR_BLIND_REWRITES
                 yield from self._shrinking.restatements(failure, spared)
             if draft.concessions != failure.plan.concessions:
