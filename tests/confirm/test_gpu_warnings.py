@@ -39,6 +39,8 @@ config = builder.create_builder_config()
 config.set_flag(trt.BuilderFlag.INT8)
 config.set_flag(trt.BuilderFlag.STRICT_TYPES)
 config.set_tactic_sources(0)
+if hasattr(config, "builder_optimization_level"):
+    config.builder_optimization_level = 0
 network.get_input(0).set_dynamic_range(-4, 4)
 for layer in network:
     output = layer.get_output(0)
@@ -67,7 +69,7 @@ def polygraphy():
 
 def ended(folder, warning, *words):
     done = trtdoc(folder, "confirm", "--warning", warning, "--format", "json", "--max-attempts", 8, *words)
-    print(f"\ntrtdoc confirm --warning {warning} {' '.join(words)}\n{done.stderr}")
+    print(f"\ntrtdoc confirm --warning {warning} {' '.join(words)}\n{done.stderr}", flush=True)
     report = document(done)
     assert report["verdict"] == "fixed", json.dumps(report, indent=1)
     fix = report["fix"]
@@ -78,7 +80,7 @@ def ended(folder, warning, *words):
 
 def test_only_the_layers_that_fell_back_are_freed(tmp_path):
     SPLIT_ATTENTION.save(tmp_path / "m.onnx")
-    flags = ["--int8", "--precision-constraints", "prefer", "--layer-precision", "*:int8"]
+    flags = ["--int8", "--precision-constraints", "prefer", "--layer-precision", "*:int8", "--optimization-level", "0"]
     fix = ended(tmp_path, STRICT, "--python", PYTHON, "--model", "m.onnx", *flags)["fix"]
     assert (fix["concessions"], fix["settings"]["int8"]) == (["layer_precisions"], True)
     assert "/c" not in fix["settings"]["layer_precisions"]
@@ -100,7 +102,7 @@ def test_strict_types_in_a_program(tmp_path):
 @pytest.mark.parametrize("tool", ["python", "polygraphy"])
 def test_layer_norms_stay_in_fp32_and_the_rest_in_fp16(tool, runtime, tmp_path, request):
     if not runtime.release.within("8.6"):
-        pytest.skip("the warning was written for 8.6")
+        pytest.skip("the warning has been seen only on 8.6")
     save_attention(tmp_path / "m.onnx", np.float32)
     words = ["--model", "m.onnx", "--fp16"]
     if tool == "polygraphy":

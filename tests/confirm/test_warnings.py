@@ -85,7 +85,11 @@ def test_a_widened_normalization_no_longer_overflows(norm, tmp_path):
 
 def test_the_layers_of_a_normalization_are_found_in_any_precision(tmp_path):
     model = save_attention(tmp_path / "m.onnx", np.float32, RMS_NORM)
-    assert norm_layers(model) == ["/square", "/variance", "/padded", "/spread"]
+    assert norm_layers(model) == ["/square", "/variance", "/padded", "/spread", "/inverse", "/unit", "/y"]
+    # TensorRT 8.6.0 names these, but for the mean. The residual after them is not among them.
+    model = save_attention(tmp_path / "m.onnx", np.float32, LAYER_NORM.replace("y =", "n =") + " y = Add(n, x)")
+    named = ["/centred", "/square", "/variance", "/padded", "/spread", "/unit", "/weighted", "/n"]
+    assert norm_layers(model) == ["/mean", *named]
     assert rewrite("widen-norms", model, tmp_path / "wide.onnx") is None
 
 

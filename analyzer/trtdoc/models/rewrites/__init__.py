@@ -70,12 +70,13 @@ def rewrites_for(op_type: str) -> list[RewriteName]:
 
 
 def norm_layers(model: Path) -> list[str]:
-    """The nodes that `widen-norms` is about, in a model of any precision, by the names of TensorRT's layers."""
+    """Every node of the model's normalizations, as TensorRT names it. 8.6 warns while even a bias is in FP16."""
     from trtdoc.models.editing import files
-    from trtdoc.models.rewrites.norms import normalizations
+    from trtdoc.models.rewrites.norms import normalizations, scaling_after
 
     job = files.load(files.read(model), model.resolve().parent, (), (), None)
-    nodes = [node for norm in normalizations(job) for node in norm if node.op_type not in ("Cast", "Identity")]
+    nodes = [node for norm in normalizations(job) for node in (*norm, *scaling_after(norm[-1]))]
+    nodes = [node for node in nodes if node.op_type not in ("Cast", "Identity")]
     return list(dict.fromkeys(node.name or f"node_of_{node.outputs[0].name}" for node in nodes))
 
 

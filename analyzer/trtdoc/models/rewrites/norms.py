@@ -13,7 +13,7 @@ from trtdoc.models.editing import marks, versions
 from trtdoc.models.editing.emitter import Emitter
 from trtdoc.models.editing.job import Job
 from trtdoc.models.editing.replacing import attempt
-from trtdoc.models.editing.values import T, arg, attrs, literal, made_by
+from trtdoc.models.editing.values import T, arg, attrs, is_literal, literal, made_by
 
 _SUMS = ("ReduceMean", "ReduceSum")
 _CASTS = ("Cast", "Identity")
@@ -34,6 +34,28 @@ def normalizations(job: Job) -> list[list[ir.Node]]:
     """The nodes of each, in order: the mean and its subtraction if it has them, and from the square to the root."""
     squares = [node for node in job.nodes("Pow", "Mul") if _is_square(node)]
     return [[*_centring(square), square, *rest] for square in squares if (rest := _to_the_root(square))]
+
+
+def scaling_after(root: ir.Node) -> list[ir.Node]:
+    """The rest of a normalization: the division by the root, and the gain and bias if it has them."""
+    found: list[ir.Node] = []
+    node, divided = root, False
+    for _ in range(_LONGEST_WAY):
+        users = node.outputs[0].consumers()
+        if len(users) != 1 or users[0].op_type not in (*_CASTS, "Reciprocal", "Div", "Mul", "Add"):
+            break
+        node = users[0]
+        of_two_tensors = sum(not _is_weight(value) for value in node.inputs) > 1
+        if of_two_tensors and divided:
+            break
+        divided |= of_two_tensors
+        found.append(node)
+    return found
+
+
+def _is_weight(value: ir.Value | None) -> bool:
+    maker = made_by(value, *_CASTS, "Unsqueeze", "Reshape")
+    return _is_weight(arg(maker, 0)) if maker else is_literal(value)
 
 
 def _is_square(node: ir.Node) -> bool:
