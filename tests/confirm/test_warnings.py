@@ -24,6 +24,7 @@ from trtdoc.errors import TrtdocError
 from trtdoc.log.source import chunks_of
 from trtdoc.models.rewrites import norm_layers, rewrite
 from trtdoc.trials.evidence import Check, Proof
+from trtdoc.trials.suspects import layers_named
 from trtdoc.trials.unwanted import Unwanted
 from warning_cases import LAYER_NORM, POSITIONS, RMS_NORM, save_attention
 
@@ -169,6 +170,9 @@ def test_a_fix_may_not_trade_one_warning_for_another(tmp_path, kb):
     unwanted = Unwanted((PROFILE,))
     assert [one.id for one in unwanted.tolerating(logged(profile)).among(logged(norms))] == [NORMS]
     assert unwanted.tolerating(logged(profile, norms)).among(logged(norms)) == []
+    before, after = "Something odd about /a/Add_1 was seen.", "Something odd about /b/Mul_7 was seen."
+    assert unwanted.tolerating(logged(profile, before)).among(logged(after)) == []
+    assert len(unwanted.tolerating(logged(profile)).among(logged(after))) == 1
 
 
 @pytest.mark.parametrize(("own", "error", "kept"), [(None, 0.3, False), (0.3, 0.35, True), (0.3, 0.5, False)])
@@ -176,3 +180,12 @@ def test_outputs_that_were_wrong_before_may_get_no_worse(own, error, kept):
     proof = Proof("ran", "the engine's outputs differ", engine_check=Check(error, 1.0, 0.1, [], "original"))
     excused = Unwanted((NORMS,), own_error=own).excusing(proof)
     assert (excused.flaw is None, bool(excused.notes), excused.level) == (kept, kept, "ran")
+
+
+def test_fused_layers_are_freed_one_by_one(tmp_path, kb):
+    names = ["(Unnamed Layer* 69) [Shuffle] + Transpose_52", "ReduceSum_68", "c + PWN(PWN(s, (Unnamed Layer* 3)), m)"]
+    lines = [f"[TRT] [W] No implementation of layer {name} obeys the requested constraints.\n" for name in names]
+    (tmp_path / "build.log").write_text("".join(lines))
+    findings = diagnose(chunks_of(tmp_path / "build.log"), kb, "build.log").builds[0].findings
+    expected = ["(Unnamed Layer* 69) [Shuffle]", "Transpose_52", "ReduceSum_68", "c", "s", "(Unnamed Layer* 3)", "m"]
+    assert layers_named(findings) == expected

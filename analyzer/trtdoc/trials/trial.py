@@ -1,5 +1,6 @@
 """One trial: build a plan, diagnose its log with the code behind `explain`, and prove what built."""
 
+import re
 import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,7 +17,7 @@ from trtdoc.trials.context import TrialContext
 from trtdoc.trials.evidence import Proof
 from trtdoc.trials.plan import Plan
 from trtdoc.trials.proof import prove
-from trtdoc.trials.unwanted import Unwanted, without_numbers
+from trtdoc.trials.unwanted import Unwanted
 
 _PARSER_AREAS = ("parser", "operators")
 
@@ -82,7 +83,7 @@ class Trial:
     @property
     def symptom(self) -> object:
         """Equal for two trials that fail alike."""
-        messages = {(without_numbers(one.message), one.count, *one.operators) for one in self.findings}
+        messages = {(re.sub(r"0x\w+|\d+", "", one.message), one.count, *one.operators) for one in self.findings}
         return self.built.exit.code, frozenset(messages), self.proof and self.proof.flaw
 
 

@@ -1,6 +1,5 @@
 """The warnings that count as the failure of a build that passes."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -39,8 +38,5 @@ class Unwanted(NamedTuple):
 
 
 def _kind(finding: Finding) -> str:
-    return finding.id or without_numbers(finding.message)
-
-
-def without_numbers(message: str) -> str:
-    return re.sub(r"0x\w+|\d+", "", message)
+    """For a message that has no entry of its own, its search link holds its words without names and numbers."""
+    return finding.search or finding.id or finding.message
