@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
 
 from trtdoc.builds.actions import Action
+from trtdoc.builds.commands import quote
 from trtdoc.builds.programs.recorded import RecordedBuild
 from trtdoc.builds.settings import Settings
 from trtdoc.vocabulary import Outcome, Role
@@ -46,6 +47,11 @@ class Advice:
     cause: str | None = None
     """The cause that it mends, where the log does not show that this is the cause."""
     place: Location | None = None
+
+    @property
+    def shell_lines(self) -> list[str]:
+        """What to paste into a shell, in the order in which to run it."""
+        return list(filter(None, [self.run, quote(self.command or self.options)]))
 
 
 @dataclass
@@ -93,6 +99,11 @@ class Finding:
     """Of `model`, `engine` and `machine`, those that could tell its causes apart and were not looked at."""
     place: dict[str, Any] | None = None
     """In a notebook, its `cell` and the `line` of that cell's output; in a zip, its `file` and `line`."""
+
+    @property
+    def said(self) -> str:
+        """The message without the place in TensorRT's source that it came from."""
+        return next((quoted.text for quoted in self.quotes[::-1] if quoted.line == self.line), self.message)
 
 
 @dataclass

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from trtdoc.builds.commands import quote
 from trtdoc.diagnosis.findings import short_name
 from trtdoc.diagnosis.report import Advice, Build, Finding, Quote, Report
 from trtdoc.output.screen import abridged
@@ -53,8 +52,7 @@ def suspects(finding: Finding) -> list[str]:
 
 
 def shell_lines(advice: Advice) -> list[str]:
-    """What to paste into a shell, in the order in which to run it."""
-    return list(filter(None, [advice.run, quote(advice.command or advice.options)]))
+    return advice.shell_lines
 
 
 def settling_command(build: Build, path: str) -> list[str] | None:
@@ -98,8 +96,7 @@ def gist(finding: Finding) -> str:
     """What happened, in the user's own terms where the entry has them."""
     if finding.observed:
         return " ".join(filter(None, [finding.observed[0], finding.summary]))
-    said = next((quoted.text for quoted in finding.quotes[::-1] if quoted.line == finding.line), finding.message)
-    return " ".join(filter(None, [likeliest(finding), finding.summary or abridged(said, 320)]))
+    return " ".join(filter(None, [likeliest(finding), finding.summary or abridged(finding.said, 320)]))
 
 
 def inside(place: dict[str, Any] | None) -> str:

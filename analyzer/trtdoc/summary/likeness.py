@@ -40,13 +40,8 @@ def wording_of(finding: Finding) -> str:
     """The words of a message without its names, paths and numbers. Like errors have the same."""
     if assertion := finding.fields.get("assertion"):  # source code, whose names are not the model's
         return " ".join(re.sub(r"\d+", "0", str(assertion)[:_LONGEST]).split())
-    text = said_by(finding)[:_LONGEST]
+    text = finding.said[:_LONGEST]
     return " ".join(_words(_without_names(text, finding))) or re.sub(r"\d+", "0", text)
-
-
-def said_by(finding: Finding) -> str:
-    """The message without the place in TensorRT's source that it came from."""
-    return next((quoted.text for quoted in finding.quotes[::-1] if quoted.line == finding.line), finding.message)
 
 
 def _without_names(text: str, finding: Finding) -> str:

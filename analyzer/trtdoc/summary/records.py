@@ -2,11 +2,10 @@
 
 from typing import NamedTuple
 
-from trtdoc.builds.commands import quote
 from trtdoc.diagnosis.report import Build, Finding, Report
 from trtdoc.knowledge.base import KnowledgeBase
 from trtdoc.summary.facts import facts_of, options_of
-from trtdoc.summary.likeness import said_by, wording_of
+from trtdoc.summary.likeness import wording_of
 
 UNREADABLE = "unreadable"
 UNEXPLAINED = "The run failed, and its log does not say why"
@@ -138,9 +137,9 @@ def _problem(finding: Finding, role: str, counts: bool) -> Problem:
         bool(finding.cause),
         operator if not finding.generic and f"`{operator}`" in told else None,
         # With no entry, a finding that quotes a line has nothing but that line to be known by.
-        finding.title if finding.id or not finding.quotes else said_by(finding)[:_MESSAGE],
+        finding.title if finding.id or not finding.quotes else finding.said[:_MESSAGE],
         wording_of(finding),
-        said_by(finding)[:_MESSAGE],
+        finding.said[:_MESSAGE],
         finding.line,
         _fix(finding) if counts else None,
     )
@@ -150,5 +149,4 @@ def _fix(finding: Finding) -> Fix | None:
     if not finding.remedies:
         return None
     advice = finding.remedies[0]
-    shell = filter(None, [advice.run, quote(advice.command or advice.options)])
-    return Fix(advice.summary, advice.evidence, tuple(shell), tuple(advice.python), advice.cost)
+    return Fix(advice.summary, advice.evidence, tuple(advice.shell_lines), tuple(advice.python), advice.cost)

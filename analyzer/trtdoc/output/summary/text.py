@@ -1,6 +1,8 @@
 """A summary as one screen of text, however many logs it has."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from trtdoc.diagnosis.findings import short_name
 from trtdoc.output.safe import printable
@@ -10,11 +12,12 @@ from trtdoc.output.wording import counted
 from trtdoc.summary.report import Cause, SharedFix, Summary
 
 HEIGHT = 24
-NAMED, BRIEF, FULL = range(3)
-"""How much is shown of a cause: at most its id; its title, logs and fix; the lines to paste too."""
+BRIEF, FULL = range(2)
+"""How much is shown of a cause: a row each for its title, logs and fix; or all of those, and the lines to paste."""
 _STATUS_STYLES = {"new": "red", "still": "yellow", "gone": "green", None: "red"}
 _MARGIN = " " * 5
-_CHANGES, _UNREADABLE = 7, 2
+_LEAST_ROOM = 12
+_CHANGES, _UNREADABLE, _OPERATORS = 6, 2, 3
 """What a full screen still has room for."""
 
 
@@ -23,29 +26,38 @@ def summary_text(
 ) -> str:
     page = _Page(summary, width, colour, everything)
     if everything:
-        return page.written([FULL] * len(page.causes)).text()
-    for details in _less_and_less(min(len(page.causes), height)):
-        screen = page.written(details)
+        return page.written(_Layout([FULL] * len(page.causes), len(page.changes))).text()
+    for layout in _less_and_less(min(len(page.causes), height), min(len(page.changes), height)):
+        screen = page.written(layout)
         if page.rows <= height:
             break
     return screen.text()
 
 
-def _less_and_less(count: int) -> Iterator[list[int]]:
-    """The detail of each cause, from all that there is down to the first cause alone. The last ones yield first."""
-    details = [FULL] * count
-    yield details
-    for detail, first in ((BRIEF, 0), (NAMED, 1)):
-        for index in reversed(range(first, count)):
-            details[index] = detail
-            yield details
+class _Layout(NamedTuple):
+    details: list[int]
+    """Of each cause that is shown."""
+    changes: int
+
+
+def _less_and_less(causes: int, changes: int) -> Iterator[_Layout]:
+    """From all that there is down to the first cause and the first change. The last ones yield first."""
+    few = min(changes, _CHANGES)
+    for shown in range(changes, few - 1, -1):
+        yield _Layout([FULL] * causes, shown)
+    for full in reversed(range(causes)):
+        yield _Layout([FULL] * full + [BRIEF] * (causes - full), few)
+    for shown in reversed(range(1, causes)):
+        yield _Layout([BRIEF] * shown, few)
+    for shown in reversed(range(1, few)):
+        yield _Layout([BRIEF] * min(causes, 1), shown)
 
 
 class _Page:
     def __init__(self, summary: Summary, width: int, colour: bool, everything: bool) -> None:
         self._summary, self._everything = summary, everything
         self._screen = Screen(width, colour)
-        self._changes = phrases.shared_changes(summary)
+        self.changes = phrases.shared_changes(summary)
         self._unchanged = phrases.unchanged(summary)
         self._wrapped = 0
         self.causes = phrases.in_order(summary)
@@ -55,7 +67,7 @@ class _Page:
         """On a terminal, which wraps the lines to paste."""
         return self._screen.text().count("\n") + self._wrapped
 
-    def written(self, details: Sequence[int]) -> Screen:
+    def written(self, layout: _Layout) -> Screen:
         self._screen.lines, self._wrapped = [], 0
         summary, screen = self._summary, self._screen
         word, style = phrases.verdict(summary)
@@ -65,32 +77,29 @@ class _Page:
         for note in summary.notes:
             screen.say(note, "note: ", lead_style="bold")
         screen.blank()
-        shown = [detail for detail in details if detail != NAMED]
-        for cause, detail in zip(self.causes, shown, strict=False):
+        for cause, detail in zip(self.causes, layout.details, strict=False):
             self._cause(cause, detail)
-        if rest := self.causes[len(shown) :]:
-            names = [" ".join(filter(None, [*_state(cause), cause.id or "unknown"])) for cause in rest[:20]]
-            self._line(", ".join(names), " and ", rows=2)
+        if rest := self.causes[len(layout.details) :]:
+            self._line(", ".join(map(_in_passing, rest[:20])), " and ", rows=2)
         screen.blank()
-        self._what_changed()
+        self._what_changed(layout.changes)
         screen.blank()
-        self._footer(shown)
+        self._footer(layout)
         return screen
 
     def _line(self, text: str, lead: str, style: str = "", lead_style: str = "", rows: int = 1) -> None:
         """At most `rows` rows, unless everything is asked for."""
         screen, hang = self._screen, min(len(lead), 2 * len(_MARGIN))
-        text = " ".join(printable(text).split())
         if self._everything:
             screen.say(text, lead, style=style, lead_style=lead_style, hang=hang)
             return
-        start, room = len(screen.lines), max(rows * screen.width - len(lead) - (rows - 1) * hang, 8)
-        text = " ".join(short_name(word, screen.width - hang) for word in text.split()[:room])
-        while room > 0:
-            shown = text if len(text) <= room else text[: room - 1].rstrip() + "…"
-            screen.say(shown, lead, style=style, lead_style=lead_style, hang=hang)
-            room = room - 4 if len(screen.lines) > start + rows and room > 8 else 0
-            del screen.lines[start if room else len(screen.lines) :]
+        first, *others = textwrap.wrap(
+            printable(text), max(screen.width, len(lead) + _LEAST_ROOM), initial_indent=lead,
+            subsequent_indent=" " * hang, max_lines=rows, placeholder="…", break_on_hyphens=False,
+        ) or [lead]  # fmt: skip
+        screen.verbatim(first[len(lead) :], screen.paint(lead, lead_style), style)
+        for row in others:
+            screen.verbatim(row[hang:], " " * hang, style)
 
     def _logs(self, logs: Sequence[str], lead: str, lead_style: str = "dim") -> None:
         screen = self._screen
@@ -103,9 +112,10 @@ class _Page:
 
     def _cause(self, cause: Cause, detail: int) -> None:
         count, status = _state(cause)
-        operators = f" ({', '.join(cause.operators)})" if cause.operators else ""
+        named = cause.operators[: None if self._everything else _OPERATORS]
+        operators = f"({', '.join(named)}{', …' * (named != cause.operators)}) " if named else ""
         lead = f"{count:>4} {status}{' ' * bool(status)}{phrases.label(cause)}: "
-        self._line(cause.title + operators, lead, "bold", _STATUS_STYLES[cause.status], 2 if detail == FULL else 1)
+        self._line(operators + cause.title, lead, "bold", _STATUS_STYLES[cause.status], 2 if detail == FULL else 1)
         if cause.generic:
             self._line(cause.message, f"{_MARGIN}  │  ", lead_style="dim", rows=2 if detail == FULL else 1)
         self._whereabouts(cause, detail)
@@ -138,13 +148,13 @@ class _Page:
         if fix.cost:
             self._line(f"Cost: {fix.cost}", margin, "dim", rows=2)
 
-    def _what_changed(self) -> None:
+    def _what_changed(self, most: int) -> None:
         summary, screen = self._summary, self._screen
         if summary.broke:
             self._logs(summary.broke, "Used to pass: ", "bold")
-        elif self._changes:
+        elif self.changes:
             screen.say("Changed:", style="bold")
-        for change in self._shown_changes():
+        for change in self.changes[:most]:
             name, values = change.parts
             share = f"  ({counted(len(change.logs), 'log')})" if summary.broke[1:] else ""
             room = (screen.width - len(_MARGIN + name + share) - 4) // len(values)
@@ -155,12 +165,8 @@ class _Page:
         if self._unchanged:
             self._logs(self._unchanged, f"{_MARGIN}no change that both logs state: ")
 
-    def _shown_changes(self) -> list[phrases.SharedChange]:
-        """Where there is little else, the changes may have the screen."""
-        return self._changes[: None if self._everything else _CHANGES if self.causes[1:] else 2 * _CHANGES]
-
-    def _footer(self, details: Sequence[int]) -> None:
-        summary = self._summary
+    def _footer(self, layout: _Layout) -> None:
+        summary, details = self._summary, layout.details
         for one in summary.unreadable[: None if self._everything else _UNREADABLE]:
             error = printable(one.error)
             error = error if self._everything else short_name(error, self._screen.width - 9)
@@ -174,7 +180,7 @@ class _Page:
         new = sum(cause.status == "new" for cause in self.causes[len(shown) :])
         hidden = {
             "cause": len(self.causes) - len(shown),
-            "change": len(self._changes) - len(self._shown_changes()),
+            "change": len(self.changes) - layout.changes,
             "unread file": max(len(summary.unreadable) - _UNREADABLE, 0),
         }
         parts = [counted(count, noun) for noun, count in hidden.items() if count]
@@ -203,6 +209,11 @@ def _state(cause: Cause) -> tuple[str, str]:
     return f"{cause.count}×" if cause.count else "", (cause.status or "") + "?" * phrases.is_unproved(cause)
 
 
+def _in_passing(cause: Cause) -> str:
+    count, status = _state(cause)
+    return " ".join(filter(None, [count if cause.count > 1 else "", status, cause.id or "unknown"]))
+
+
 def _some(logs: Sequence[str], room: int) -> str:
     """As many as fit, and the number of the others. Those in the first one's folder go by their names."""
     names = [printable(log) for log in logs[: room // 3 + 1]]
@@ -212,5 +223,5 @@ def _some(logs: Sequence[str], room: int) -> str:
         more = f" and {len(logs) - count} more" if count < len(logs) else ""
         if len(text := ", ".join(names[:count]) + more) <= room:
             return text
-    kept = max(room - len(more) - 1, 12)  # a path's end tells most
+    kept = max(room - len(more) - 1, _LEAST_ROOM)  # a path's end tells most
     return f"…{names[0][-kept:]}{more}"
