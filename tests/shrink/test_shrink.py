@@ -25,8 +25,8 @@ RANGE = {"x": [[1, 4, 4], [1, 4, 8], [1, 4, 16]]}
 
 def chain(start, end, length):
     names = [start, *(f"{end}{step}" for step in range(length - 1)), end]
-    ops = ("Relu", "Tanh", "Neg", "Sigmoid")
-    return "  ".join(f"{names[step + 1]} = {ops[step % 4]}({names[step]})" for step in range(length))
+    ops = ("Tanh", "Sin", "Cos")
+    return "  ".join(f"{names[step + 1]} = {ops[step % 3]}({names[step]})" for step in range(length))
 
 
 def around(fault, constants="", weights=None, length=12):

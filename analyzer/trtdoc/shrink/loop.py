@@ -162,7 +162,7 @@ class _Run:
                 self.out,
                 self.kb,
                 self.context,
-                fails_alike=same_as(failed),
+                fails_alike=same_as(small),
                 include_needed=self.request.include_needed,
                 original=failed.plan.models[-1],
             )

@@ -7,7 +7,7 @@ function is left, the search goes on inside it.
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -119,7 +119,8 @@ class _Search:
                 thin_bodies(builds, sketch, self.named, judge)
                 return
             sketch = self._sketch(builds.best)
-            clues = self._clues(Names(sketch))
+            names = Names(sketch)
+            clues, self.named = self._clues(names), self.named | self._named_nodes(names)
 
     def _sketch(self, part: Part) -> Sketch:
         context, settings = self.builds.context, part.trial.plan.settings
@@ -130,25 +131,30 @@ class _Search:
         return context.sandbox.call(read_sketch, part.model, settings.profile, settings.fills_open_sizes)
 
     def _clues(self, names: Names) -> Clues:
-        clues = clues_in(self.failed.errors, names)
+        clues = clues_in(self.builds.best.trial.errors, names)
         given = [names.index[name] for name in map(names.own, self.starts) if name]
         return clues._replace(nodes=given, names=[], fused=None) if self.starts else clues
 
     def _named_nodes(self, names: Names) -> set[str]:
         """The nodes that the root error names, or whose outputs it does."""
-        roots = self.failed.findings[:1]
+        roots = self.builds.best.trial.findings[:1]
         given = set(self.starts or [name for root in roots for name in names.in_fields(root) or names.of(root)[:1]])
         return {node.name for node in names.sketch.with_inner() if given.intersection([node.name, *node.writes])}
 
     def _judge(self, names: Names, clues: Clues) -> Judge:
         """A cut can provoke the same message at another node, as its sizes and inputs are not quite the model's."""
-        same = same_as(self.failed)
+        failed, wanted = self.failed, [{name} for name in clues.names]
+        holder = next((node for node in names.sketch.with_inner() if node.bodies and node.name in clues.names), None)
+        if holder:  # the parser names an If, Loop or function for what it refuses inside one
+            root = failed.findings[0]
+            failed = replace(failed, findings=[replace(root, cause=None, fields=root.fields | {"op": None})])
+            wanted = [{node.name for node in holder.with_inner()}]
+        same = same_as(failed)
 
         def judge(trial: Trial) -> bool:
-            if not same(trial):
-                return False
-            like_root = [one for one in trial.findings if alike(self.failed.findings[0], one)]
-            return not clues.names or {*clues.names} <= {name for one in like_root for name in names.of(one)}
+            like_root = [one for root in failed.findings[:1] for one in trial.findings if alike(root, one)]
+            named = {name for one in like_root for name in names.of(one)}
+            return same(trial) and all(named & choices for choices in wanted)
 
         return judge
 
