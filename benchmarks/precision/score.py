@@ -54,6 +54,14 @@ def analysed(model: Path, profile: Profile, copy: Path) -> tuple[precision.Analy
     return found, time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
 
 
+def worst_error(model: Path, copy: Path, inputs: list[Path]) -> float:
+    return max(precision.fp16_error(model, copy, one) for one in inputs)
+
+
+def is_spoilt(model: Path, copy: Path) -> bool:
+    return not is_valid(copy) and is_valid(model)
+
+
 def is_valid(model: Path) -> bool:
     try:
         onnx.checker.check_model(model, full_check=True)
@@ -81,8 +89,8 @@ def score(folder: Path, out: Path, build: bool) -> bool:
     unseen, built, good = None, "", True
     if copy := found.copy:
         inputs = sorted(folder.glob("real-*.npz")) or [folder / "sample.npz"]
-        unseen = max(apart(precision.fp16_error, model, copy, one) for one in inputs)
-        if not apart(is_valid, copy) and apart(is_valid, model):
+        unseen = apart(worst_error, model, copy, inputs)
+        if apart(is_spoilt, model, copy):
             built = "INVALID"
         elif build:
             built = (

@@ -104,6 +104,8 @@ def test_an_overflow_at_one_frequent_token_is_found(token, tmp_path):
     proto.graph.initializer.append(onnx.numpy_helper.from_array(table, "table"))
     onnx.save(proto, tmp_path / "m.onnx")
     assert kept(analysed(tmp_path / "m.onnx")) == "sqn meann sumn rootn"
+    precision.write_inputs(Subject((tmp_path / "m.onnx",), {}, (), None), tmp_path / "in.npz")
+    assert token in np.load(tmp_path / "in.npz")["ids"]
 
 
 @pytest.mark.parametrize("name", ["", "layer"])

@@ -51,17 +51,19 @@ def write_labelled(model: Path, target: Path) -> None:
     save(read(model)[0], target)
 
 
-def write_inputs(subject: Subject, target: Path) -> None:
-    """The first inputs that an analysis runs, as a .npz file of arrays named after the inputs."""
+def write_inputs(subject: Subject, target: Path, tolerance: float = 0.02) -> None:
+    """Of an analysis's inputs, the first that FP16 gets wrong or else the first, as a .npz file of named arrays."""
     import numpy as np
 
-    from trtdoc.models.precision.execution import Machine
+    from trtdoc.models.precision.execution import Arithmetic, Machine
     from trtdoc.models.precision.feeds import samples_for
     from trtdoc.models.precision.network import Network
 
-    feeds = samples_for(subject, Machine(Network(subject.models[-1]))).runs[0].feeds
+    machine = Machine(Network(subject.models[-1]))
+    runs, half = samples_for(subject, machine).runs, Arithmetic(set(machine.network.candidates))
+    chosen = next((run for run in runs if len(runs) == 1 or machine.error(run, half) > tolerance), runs[0])
     with target.open("wb") as file:
-        np.savez(file, **feeds)
+        np.savez(file, **chosen.feeds)
 
 
 def fp16_error(original: Path, candidate: Path, inputs: Path) -> float:

@@ -1,6 +1,7 @@
 """From a model to a finding: run it, survey it, search for the nodes to keep, and check the written copy."""
 
 import gc
+import itertools
 import math
 import time
 from collections.abc import Collection
@@ -51,12 +52,13 @@ def analysis_of(
     before = _error(search, set())
     finding, keep = _decide(search, before, tolerance)
     found = replace(_described(finding, search, keep, samples, tolerance), error_before=before)
-    found = replace(found, error_after=_error(search, keep) if keep else before)
     if copy and finding in ("harmless", "mended"):
         write(network, set(network.candidates) - keep, copy)
         del network, machine, search
         gc.collect()  # the graph refers to itself, and holds the weights
         found = _with_copy(found, copy, as_declared(copy, samples.runs))
+    else:
+        found = replace(found, error_after=_error(search, keep) if keep else before)
     return replace(found, summary=found.summary or _summary(found))
 
 
@@ -70,10 +72,11 @@ def _why_untelling(random: bool, samples: Samples) -> str | None:
 
 def _error(search: Search, keep: set[ir.Node]) -> float:
     """The worse of the two ways in which a constant can leave FP16's range."""
-    half, errors = set(search.machine.network.candidates) - keep, []
-    for clamps in (False, True) if search.clamping_matters else (False,):
-        errors += [search.machine.error(sample, Arithmetic(half, clamps=clamps)) for sample in search.samples]
-    return max(errors)
+    half, worst = set(search.machine.network.candidates) - keep, 0.0
+    for clamps, sample in itertools.product((False, True) if search.clamping_matters else (False,), search.samples):
+        if worst < math.inf:
+            worst = max(worst, search.machine.error(sample, Arithmetic(half, clamps=clamps)))
+    return worst
 
 
 def _decide(search: Search, before: float, tolerance: float) -> tuple[Finding, set[ir.Node]]:

@@ -115,19 +115,19 @@ def _convert(model: ir.Model, half: Collection[ir.Node], taken: set[str | None])
             for value in narrowed_outputs(node):
                 value.dtype = T.FLOAT16
     casts = {cast.output[0]: cast for cast in answer[len(nodes) :]}
-    widest: dict[ir.Value, ir.Value] = {}
+    twins: dict[ir.Value, ir.Value] = {}
 
     def value_named(name: str) -> ir.Value:
-        if name not in known:
-            source, dtype = value_named(casts[name].input[0]), T(casts[name].attribute[0].i)
-            if source in widest:  # from FP32 to FP32, with no need to pass through FP16
-                return widest[source]
+        """A tensor is cast at most once, and casting it back gives the tensor itself."""
+        if name in known:
+            return known[name]
+        source, dtype = value_named(casts[name].input[0]), T(casts[name].attribute[0].i)
+        if source not in twins:
             assert source.graph is not None
             label = fresh(f"{source.name}_{'fp16' if dtype == T.FLOAT16 else 'fp32'}", taken)
-            known[name] = _cast(source.graph, source, dtype, label, taken)
-            if dtype == T.FLOAT16:
-                widest[known[name]] = source
-        return known[name]
+            twins[source] = _cast(source.graph, source, dtype, label, taken)
+            twins[twins[source]] = source
+        return twins[source]
 
     for node, converted in zip(nodes, answer, strict=False):
         for at, name in enumerate(converted.input):
