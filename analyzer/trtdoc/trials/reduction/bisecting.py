@@ -6,12 +6,16 @@ from typing import NamedTuple
 
 _MANY = 100
 """Up to this many, the earlier items are tested even if they are more, since that is the surer test."""
+_LONG_CHAIN = 4
+"""A longer chain that fails, and passes without its last link, is not tested link by link."""
 
 
 class Ranking(NamedTuple):
     items: list[int]
     odds: list[float]
     """For each count from 0 to all, how likely it is that just so many of the first items are needed."""
+    chain: int = 0
+    """So many of the first items lead from one needed item to another."""
 
 
 Fails = Callable[[Sequence[int]], bool]
@@ -30,6 +34,8 @@ def needed_of(fails: Fails, given: Sequence[int], rest: Sequence[int], rank: Ran
         count = _shortest_failing(fails, needed, ranking)
         if count == 0:
             break
+        if count == ranking.chain > _LONG_CHAIN:
+            return [*needed, *ranking.items[:count]]
         *rest, last = ranking.items[:count]
         needed.append(last)
     return needed

@@ -56,16 +56,12 @@ class NodeRanker:
         """The nodes that join the needed ones, which are likely needed too, and then the others by their distance."""
         left = set(rest)
         present = self.sketch.with_helpers([*needed, *rest])
-        joining = sorted(self._joining(needed, present) & left, key=lambda index: self._nearness(index, needed))
+        joining = sorted(self._joining(needed, present) & left, key=lambda index: abs(index - needed[0]))
         distance = self._distances([*needed, *joining], present)
         others = sorted(left.difference(joining), key=lambda index: (distance.get(index, math.inf), -index))
         odds = [(1 + abs(count - len(joining))) ** -_FALL for count in range(len(rest) + 1)]
         odds[len(joining)] *= 1.5
-        return Ranking([*joining, *others], odds)
-
-    @staticmethod
-    def _nearness(index: int, needed: list[int]) -> int:
-        return abs(index - needed[0])
+        return Ranking([*joining, *others], odds, len(joining))
 
     def _distances(self, starts: list[int], present: Collection[int]) -> dict[int, float]:
         found: dict[int, float] = {}
