@@ -24,7 +24,6 @@ from trtdoc.errors import TrtdocError
 from trtdoc.log.source import chunks_of
 from trtdoc.models.rewrites import norm_layers, rewrite
 from trtdoc.trials.evidence import Check, Proof
-from trtdoc.trials.suspects import layers_named
 from trtdoc.trials.unwanted import Unwanted
 from warning_cases import LAYER_NORM, POSITIONS, RMS_NORM, save_attention
 
@@ -188,4 +187,4 @@ def test_fused_layers_are_freed_one_by_one(tmp_path, kb):
     (tmp_path / "build.log").write_text("".join(lines))
     findings = diagnose(chunks_of(tmp_path / "build.log"), kb, "build.log").builds[0].findings
     expected = ["(Unnamed Layer* 69) [Shuffle]", "Transpose_52", "ReduceSum_68", "c", "s", "(Unnamed Layer* 3)", "m"]
-    assert layers_named(findings) == expected
+    assert f"    if layer.name in {json.dumps(expected)}:" in findings[0].remedies[0].python

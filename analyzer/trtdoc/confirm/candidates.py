@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from trtdoc.builds.actions import Action
-from trtdoc.diagnosis.report import Advice, Finding
+from trtdoc.builds.fusions import layers_in
+from trtdoc.diagnosis.report import Advice
 from trtdoc.errors import TrtdocError
 from trtdoc.models.rewrites import REWRITES, norm_layers
 from trtdoc.trials.plan import Step
 from trtdoc.trials.steps import StepApplier, can_apply
-from trtdoc.trials.suspects import layers_named, suspects
+from trtdoc.trials.suspects import suspects
 from trtdoc.trials.trial import Trial
 from trtdoc.vocabulary import REWRITE_NAMES, RewriteName
 
@@ -139,7 +140,7 @@ class Candidates:
         if self.trial.warns and "verbose" in action.get("disable", ()):
             return []  # a quieter log mends nothing
         if "free_layer" in action and self.trial.warns:
-            action = action | {"free_layer": layers_named(self._findings_with(advice)) or action["free_layer"]}
+            action = action | {"free_layer": self._layers_behind(advice) or action["free_layer"]}
         if "rewrite" in action:
             action = action | self._suspects | {"ops": sorted({*action.get("ops", ()), *self._suspects["ops"]})}
         step = Step(advice.kind, advice.summary, advice.cost, action)
@@ -161,8 +162,9 @@ class Candidates:
         in_model = replace(step, action={"rewrite": "widen-norms", "nodes": nodes})
         return [[by_layer], [in_model]] if nodes else []
 
-    def _findings_with(self, advice: Advice) -> list[Finding]:
-        return [one for one in self.trial.findings if advice in one.remedies]
+    def _layers_behind(self, advice: Advice) -> list[str]:
+        """A remedy's action has only the first of the layers that its repeated message names."""
+        return layers_in(name for one in self.trial.findings if advice in one.remedies for name in one.names)
 
     def _suggested(self) -> list[Candidate]:
         found = [candidate for advice in self._advice for candidate in self.of_remedy(advice)]

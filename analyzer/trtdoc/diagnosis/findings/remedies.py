@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from trtdoc.builds.actions import Action
 from trtdoc.builds.commands import quote
+from trtdoc.builds.fusions import layers_in
 from trtdoc.builds.parsing import as_options
 from trtdoc.builds.settings import Settings
 from trtdoc.builds.spelling import Spelling, spell
@@ -88,7 +89,7 @@ def _advise(remedy: Remedy, item: Ranked, situation: Situation, kb: KnowledgeBas
         spelling = spell(action, settings, situation.version, kb.rows)
         _paste(advice, replace(spelling or Spelling(), summary=None), situation)
     elif advice.action:
-        spelling = spell(advice.action, settings, situation.version, kb.rows)
+        spelling = spell(_for_every_layer(advice.action, item), settings, situation.version, kb.rows)
         if spelling is None:
             return None
         _paste(advice, spelling, situation)
@@ -99,6 +100,12 @@ def _advise(remedy: Remedy, item: Ranked, situation: Situation, kb: KnowledgeBas
         advice.run = _shrinking(situation.settings, fields) or advice.run
     advice.python = advice.python or templates.fill_python(remedy.python, fields)
     return advice
+
+
+def _for_every_layer(action: Action, item: Ranked) -> Action:
+    """A warning is repeated for each layer that falls back, and the lines to paste free them all."""
+    layers = layers_in(item.group.names) if "free_layer" in action and item.role == "warning" else []
+    return action | Action(free_layer=layers) if layers else action
 
 
 def _shrinking(settings: Settings, fields: Mapping[str, Any]) -> str | None:
