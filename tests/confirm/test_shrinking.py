@@ -74,7 +74,6 @@ def test_a_slow_build_is_restated_in_the_small_and_carried_back(tmp_path, monkey
         'example_origin = "recorded"\n[[remedies]]\nkind = "edit-model"\nsummary = "Try"\nevidence = "inferred"\n'
     )
     monkeypatch.setattr(search, "_SLOW", 0)
-    monkeypatch.setattr(search, "_BLIND_FIRST", 0)
     model = CONV.save(tmp_path / "m.onnx")
     verdict = confirm(kb=[tmp_path / "kb"], model=model, profile=CONV.profile, out=tmp_path / "out")
     assert [step.action["rewrite"] for step in verdict.fix.steps] == ["conv-as-2d"]
@@ -85,7 +84,6 @@ def test_a_slow_build_is_restated_in_the_small_and_carried_back(tmp_path, monkey
 
 def test_what_a_remedy_mends_at_once_is_not_shrunk(tmp_path, monkeypatch):
     monkeypatch.setattr(search, "_SLOW", 0)
-    monkeypatch.setattr(search, "_BLIND_FIRST", 0)
     verdict = CONV.confirm(tmp_path)
     assert (verdict.verdict, len(verdict.attempts)) == ("fixed", 2)
 

@@ -16,11 +16,9 @@ from trtdoc.trials.trial import Trial
 _FOR_CONCESSIONS = 10
 """In a search of more than twice as many attempts, these last ones go to steps that give something up."""
 _SLOW = 30.0
-"""If a build takes this many seconds to fail, the model is shrunk before most blind rewrites are tried on it."""
-_BLIND_FIRST = 2
-"""Those that come first all the same, since shrinking takes about as long as a few whole builds."""
+"""If a build takes this many seconds to fail, the model is shrunk before rewrites are tried on it blindly."""
 _FOR_BLIND_REWRITES = 4
-"""The attempts that shrinking leaves for the others."""
+"""The attempts that shrinking leaves for those."""
 
 
 class _NeedsUser(Exception):
@@ -165,14 +163,12 @@ class Search:
     def _in_order(self, tier: list[Candidate], failure: Trial, conceding: list[Candidate]) -> Iterator[Candidate]:
         """Those that change the build, the exact ones first. Those that give something up go to `conceding`."""
         inexact = []
-        blind = 0
         for candidate in tier:
             if self._time_to_concede(failure, conceding):
                 return
             if (draft := self.planner.draft(candidate, failure.plan)) is None:
                 continue
-            blind += self._candidates(failure).is_blind(candidate)
-            if blind > _BLIND_FIRST and failure.built.exit.seconds >= _SLOW:
+            if failure.built.exit.seconds >= _SLOW and self._candidates(failure).is_blind(candidate):
                 spared = self._held_back(failure, conceding) + _FOR_BLIND_REWRITES
                 yield from self._shrinking.restatements(failure, spared)
             if draft.concessions != failure.plan.concessions:
