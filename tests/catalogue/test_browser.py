@@ -1,4 +1,5 @@
 import gzip
+import random
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -7,8 +8,10 @@ from pathlib import Path
 import pytest
 
 from browser import accessibility_faults, chromium, watched_page
+from queries import QUERIES
 from site_team import MARKUP, team_only, write_team
 from trtdoc.catalogue import write_catalogue
+from trtdoc.diagnosis.lookups.references import named_in, references
 from trtdoc.knowledge.base import open_knowledge
 
 LOGS = Path(__file__).parents[1] / "logs"
@@ -112,6 +115,34 @@ def test_the_shipped_examples_find_their_own_entries(search):
     assert len(missed) <= len(examples) // 100, missed
 
 
+def test_the_page_ranks_typed_words_as_the_command_does(page, folder, kb):
+    chance = random.Random(0)
+    titles = [entry.title.split()[-3:] for entry in chance.sample(kb.entries(), 40)]
+    slipped = ["".join(char for char in " ".join(words) if chance.random() > 0.1) for words in titles]
+    texts, keyed = [*QUERIES, *slipped, "my RTX 4090 and --workspace", "Shape num_bindings constructor"], references(kb)
+    page.goto(f"{folder.as_uri()}/whole/index.html")
+    found = page.evaluate(
+        """texts => {
+            const index = new Words.Index(ENTRIES);
+            return texts.map(text => [index.search(text), Words.references(text)]).map(([found, rows]) =>
+                [found.hits.map(hit => [hit.entry.id, hit.lacks]), found.readAs, rows.map(row => [row.name, row.says])]);
+        }""",
+        texts,
+    )
+    for text, (hits, read_as, rows) in zip(texts, found, strict=True):
+        assert (list(map(tuple, hits)), read_as) == kb.index.search(text), text
+        assert rows == [[row.name, row.says] for row in named_in(text, keyed)], text
+
+
+def test_the_index_opens_on_common_failures_and_a_search_leads_to_a_reference_row(page, folder):
+    page.goto(f"{folder.as_uri()}/whole/index.html")
+    assert page.get_attribute("#browse li", "data-id") == "no-implementation"
+    page.fill("#query", "gridsampel")
+    assert results(page)[0].startswith("grid-sample") and "Read as: gridsample" in page.inner_text("#status")
+    page.click("#references a")
+    assert page.url.endswith("reference/operators.html?q=GridSample")
+
+
 def test_a_pasted_log_leads_to_its_entry_and_back(page, folder):
     page.goto(f"{folder.as_uri()}/whole/index.html")
     paste(page, (LOGS / "trtexec-workspace-4G.log").read_text())
@@ -138,8 +169,8 @@ def test_a_long_log_is_read_without_being_shown(page):
 def test_a_close_wording_is_not_passed_off_as_a_match(page, text):
     page.fill("#query", text)
     assert results(page) == ["press-belt"]
-    assert page.inner_text("#status") == "No entry matches."
-    assert page.inner_text("#results .why").startswith("Not a match.")
+    assert page.inner_text("#status").startswith("No entry matches in full.")
+    assert page.inner_text("#results .why").startswith(("Not a match.", "Lacks: badly"))
 
 
 def test_filters(page):

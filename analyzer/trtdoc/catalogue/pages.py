@@ -14,13 +14,14 @@ from trtdoc.catalogue import conditions, names, prose
 from trtdoc.catalogue.entry_parts import Arranger
 from trtdoc.catalogue.readers import Audience, Readers
 from trtdoc.catalogue.reference import Reference
-from trtdoc.catalogue.search_data import search_script
+from trtdoc.catalogue.search_data import search_script, words_script
 from trtdoc.errors import TrtdocError
 from trtdoc.knowledge.base import KnowledgeBase
 from trtdoc.knowledge.model import TOOLS, Entry
 from trtdoc.knowledge.templates import FieldWords
 
 _DESCRIPTION = 200
+_COMMONEST = 12
 
 
 def render_site(
@@ -53,6 +54,8 @@ class _Site:
         self.assets = {**_shipped_assets(), **diagnosis}
         self.assets["assets/entries.js"] = search_script(self.entries, self.releases).encode()
         self.assets["assets/choices.js"] = self.readers.script().encode()
+        self.assets["assets/search.js"] = words_script(kb).encode()
+        self.common = [self.by_id.get(row["entry"]) for row in kb.rows("common_failures")]
         self._versions = {path: hashlib.sha256(data).hexdigest()[:10] for path, data in self.assets.items()}
         self.jinja = _environment()
         self.jinja.globals |= {"base_url": base_url, "tables": self.tables, "readers": self.readers}
@@ -99,6 +102,7 @@ class _Site:
             "index.html",
             count=len(self.entries),
             areas={area: areas[area] for area in sorted(areas, key=lambda area: names.area_name(area).lower())},
+            commonest=[entry for entry in self.common if entry and entry.severity == "error"][:_COMMONEST],
             tools=TOOLS,
             diagnosis={
                 path.partition("/")[2]: {"href": self.asset(path), "size": len(self.assets[path])}

@@ -1,15 +1,17 @@
 """What the index's scripts search and filter. Titles and links are not repeated: they are in the page."""
 
 import json
-import re
 from collections.abc import Sequence
 from typing import Any
 
+from trtdoc.catalogue.names import table_path
+from trtdoc.diagnosis.lookups.references import references
+from trtdoc.knowledge.base import KnowledgeBase
 from trtdoc.knowledge.model import Entry
+from trtdoc.knowledge.search.documents import documents, small_words
+from trtdoc.knowledge.search.index import RANKING
 from trtdoc.knowledge.signature import signature
 from trtdoc.versions import Version
-
-_WORD = re.compile(r"[^\W_]{2,}")
 
 
 def release_key(release: Version) -> str:
@@ -23,15 +25,37 @@ def search_script(entries: Sequence[Entry], releases: Sequence[Version]) -> str:
         {key: value for key, value in _row(entry, releases).items() if value or key == "signatures"}
         for entry in entries
     ]
-    data = json.dumps(rows, separators=(",", ":")).replace("<", "\\u003c")
-    return f"const ENTRIES = {data};\n"
+    return _constant("ENTRIES", rows)
+
+
+def words_script(kb: KnowledgeBase) -> str:
+    """What `trtdoc search` goes by. A reference gives its page and its sentence as places in `texts`, as they recur."""
+    texts: dict[str, int] = {}
+
+    def place(text: str) -> int:
+        return texts.setdefault(text, len(texts))
+
+    rows = {
+        key: [[place(table_path(one.table)), one.name, place(one.says)] for one in found]
+        for key, found in references(kb).items()
+    }
+    entries = {
+        one.id: {"rank": one.rank, "texts": sorted(one.texts.items(), reverse=True)}
+        for one in documents(kb.entries(), kb.rows)
+    }
+    data = {"ranking": RANKING._asdict(), "small": small_words(kb.rows), "entries": entries}
+    return _constant("SEARCH", data | {"references": rows, "texts": list(texts)})
+
+
+def _constant(name: str, value: object) -> str:
+    data = json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
+    return f"const {name} = {data};\n"
 
 
 def _row(entry: Entry, releases: Sequence[Version]) -> dict[str, Any]:
     def within(spans: Sequence[str]) -> list[str]:
         return [release_key(release) for release in releases if any(map(release.within, spans))]
 
-    advice = [cause.title for cause in entry.causes] + [remedy.summary for remedy in entry.all_remedies()]
     about = [span for when in entry.conditions() for span in when.get("tensorrt", ())]
     return {
         "id": entry.id,
@@ -43,7 +67,6 @@ def _row(entry: Entry, releases: Sequence[Version]) -> dict[str, Any]:
         "ranged": bool(entry.versions),
         "releases": " ".join(within(entry.versions or about)),
         "signatures": [_pieces(source) for source in entry.signatures],
-        "words": " ".join(dict.fromkeys(_WORD.findall(" ".join([entry.explanation, *advice]).lower()))),
     }
 
 
