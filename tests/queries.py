@@ -12,6 +12,7 @@ QUERIES = {
     "cuda error 35": "driver-too-old",
     "could not find any implementation": "no-implementation",
     "pluginnotfound": "plugin-not-found",
+    "timingcache": "timing-cache-rejected",
     "dinamicshapes": "no-optimization-profile",
     "optimisation profile": "no-optimization-profile",
     "work space too small": "workspace-too-small",

@@ -48,7 +48,7 @@ const Spelling = (() => {
     read(word) {
       if (this.stems.has(stem(word)) || this.small.has(word) || isNumber(word)) return [word];
       if (word.length < SHORTEST || word.length > LONGEST) return [word];
-      for (const way of [this.oneSlip, this.completed, this.parted, this.byEar, this.twoSlips, this.partedWithASlip]) {
+      for (const way of [this.oneSlip, this.parted, this.completed, this.byEar, this.twoSlips, this.partedWithASlip]) {
         const words = way.call(this, word);
         if (words.length) return words;
       }

@@ -56,7 +56,7 @@ const Words = (() => {
     search(text) {
       if (!this.vocabulary) this.prepare();
       const typed = this.joined(split(text).slice(0, ranking.most_words));
-      const read = typed.flatMap((word) => this.vocabulary.read(word));
+      const read = typed.flatMap((word) => this.vocabulary.read(word)).flatMap((word) => this.apart(word));
       const words = new Map(read.filter((word) => !SMALL.has(word)).map((word) => [stem(word), word]));
       const scores = this.scores([...words.keys()]);
       const least = ranking.least_of_best * Math.max(0, ...scores.values());
@@ -79,6 +79,14 @@ const Words = (() => {
         else joined.push(word);
       }
       return joined;
+    }
+
+    apart(word) {
+      for (let at = 2; at < word.length - 1; at++) {
+        const two = [word.slice(0, at), word.slice(at)];
+        if (this.having(two.map(stem).join(" ")).size > this.having(stem(word)).size) return two;
+      }
+      return [word];
     }
 
     rarity(term) {

@@ -70,7 +70,7 @@ class Index:
 
     def search(self, text: str) -> Found:
         typed = self._joined(split(text)[: RANKING.most_words])
-        read = [word for one in typed for word in self._vocabulary.read(one)]
+        read = [word for one in typed for known in self._vocabulary.read(one) for word in self._apart(known)]
         words = {stem(word): word for word in read if word not in self._small}
         scores = self._scores(list(words))
         least = RANKING.least_of_best * max(scores.values(), default=0)
@@ -91,6 +91,11 @@ class Index:
             else:
                 joined.append(word)
         return joined
+
+    def _apart(self, word: str) -> list[str]:
+        """The reverse: `timingcache` as two words."""
+        ways = ([word[:at], word[at:]] for at in range(2, len(word) - 1))
+        return next((two for two in ways if self._count(" ".join(map(stem, two))) > self._count(stem(word))), [word])
 
     def _count(self, term: str) -> int:
         return len(self._weights.get(term, ()))

@@ -50,7 +50,7 @@ class Vocabulary:
         known = stem(word) in self._stems or word in self._small or word.isdigit()
         if known or not _SHORTEST <= len(word) <= _LONGEST:
             return [word]
-        ways = (self._one_slip, self._completed, self._parted, self._by_ear, self._two_slips, self._parted_with_a_slip)
+        ways = (self._one_slip, self._parted, self._completed, self._by_ear, self._two_slips, self._parted_with_a_slip)
         return next((words for way in ways if (words := way(word))), [word])
 
     def _within(self, word: str, slips: int, words: list[str]) -> list[str]:
