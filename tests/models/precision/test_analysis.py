@@ -131,6 +131,7 @@ def test_a_search_without_time_is_right_and_says_that_it_may_not_be_minimal(tmp_
     found = analysed(blocks().save(tmp_path / "m.onnx"), seconds=0)
     assert (found.finding, found.minimal) == ("mended", False)
     assert found.error_after < 0.01
+    assert found.products_in_fp16 == 12
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@
 import gc
 import itertools
 import math
-import time
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
@@ -25,24 +24,23 @@ from trtdoc.models.reference import CannotRun
 from trtdoc.models.samples import Subject
 from trtdoc.models.summary import describe
 
-HEADROOM = 4
+_HEADROOM = 4
 """Once FP16 does harm, the outputs must survive numbers this many times larger or smaller: twice, and squared."""
 _MARGIN = 0.5
 """The share of the tolerance that the search aims for."""
-_RANGE = LARGEST / HEADROOM
+_RANGE = LARGEST / _HEADROOM
 
 
 def analysis_of(
     subject: Subject, tolerance: float, copy: Path | None, seconds: float, held: Collection[str]
 ) -> Analysis:
-    deadline = time.monotonic() + seconds
     try:
         random = describe(subject.models[-1]).random  # first, so that two readings of the file are not held at once
         network = Network(subject.models[-1])
         network.candidates = [node for node in network.candidates if node.name not in held]
         machine = Machine(network)
         samples = samples_for(subject, machine)
-        search = Search(machine, samples.runs, survey(machine, samples.runs, _RANGE), deadline)
+        search = Search(machine, samples.runs, survey(machine, samples.runs, _RANGE), seconds)
     except (CannotRun, OSError, DecodeError) as error:
         return Analysis("unknown", f"The effect of FP16 is unknown: {error}.", tolerance)
     if reason := _why_untelling(random, samples):

@@ -12,6 +12,7 @@ from onnx_ir.passes import common as passes
 
 from trtdoc.errors import TrtdocError
 from trtdoc.models.editing import files, wellformed
+from trtdoc.models.node_values import layer_name
 from trtdoc.models.precision.results import Node
 from trtdoc.models.reference import CannotRun
 from trtdoc.models.subgraphs import all_graphs
@@ -61,7 +62,7 @@ def _label(nodes: list[ir.Node], unnamed: set[tuple[str, ...]]) -> dict[ir.Node,
     for index, node in enumerate(nodes):
         label = names[node]
         if not label or uses[label] > 1:
-            label = f"node_of_{next(filter(None, outputs[node]), index)}"
+            label = layer_name(None, next(filter(None, outputs[node]), str(index)))
             while uses[label]:
                 label += f"_{index}"
             uses[label] = 1

@@ -20,7 +20,7 @@ _CLEARLY_SUSPECT = 0.05
 _FEW_TINY = 0.1
 _SUMS = ("ReduceMean", "ReduceSum", "ReduceSumSquare")
 _BEFORE_ROOT = ("Add", "Div", "Mul", "Max", "Clip", "Cast")
-_DELICATE = ("Reduce", "Norm", "Softmax", "Pow", "Sqrt", "Exp", "CumSum")
+_DELICATE = ("Normalization", "Softmax", "Pow", "Sqrt", "Exp", "CumSum")
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,10 @@ class Goal:
 
 class Search:
     def __init__(
-        self, machine: Machine, samples: Sequence[Sample], readings: dict[ir.Node, Reading], deadline: float
+        self, machine: Machine, samples: Sequence[Sample], readings: dict[ir.Node, Reading], seconds: float
     ) -> None:
-        self.machine, self.samples, self.readings, self.deadline = machine, list(samples), readings, deadline
+        self.machine, self.samples, self.readings = machine, list(samples), readings
+        self.deadline = time.monotonic() + seconds
         self.scores = suspicion(readings)
         self.ranked = sorted(readings, key=lambda node: -self.scores[node])
         self.finished = True
@@ -52,10 +53,8 @@ class Search:
 
         def suspect(node: ir.Node) -> bool:
             at_risk = self.scores[node] >= _CLEARLY_SUSPECT or self.readings[node].highest > limit
-            delicate = node in beside or (
-                node.op_type not in MOVERS and any(word in node.op_type for word in _DELICATE)
-            )
-            return at_risk or (delicate and node.op_type not in PRODUCTS)
+            delicate = node.op_type.startswith("Reduce") or node.op_type.endswith(_DELICATE)
+            return at_risk or delicate or (node in beside and node.op_type not in PRODUCTS)
 
         return [node for node in self.ranked if node not in keep and suspect(node)]
 

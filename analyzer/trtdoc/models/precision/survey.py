@@ -18,7 +18,8 @@ from trtdoc.models.samples import Sample
 
 _MASKED = 0.01
 """The damage of a very negative number that becomes -inf. That is what masks are for, and mostly does no harm."""
-_FADING, _FADING_IF_MOVED = 0.5, 0.95
+_FADING = dict.fromkeys(MOVERS, 0.95) | dict.fromkeys(PRODUCTS, 0.04)
+"""The part of a reader's suspicion that falls on a node, if not half. Products are the last to be kept on suspicion."""
 _PIECE = 1 << 18
 
 
@@ -81,8 +82,7 @@ def suspicion(readings: dict[ir.Node, Reading]) -> dict[ir.Node, float]:
         passed_on = readings[node].damage if node.op_type in PRODUCTS else scores[node]
         for value in node.inputs:
             if value is not None and (maker := value.producer()) in scores:
-                fading = _FADING_IF_MOVED if maker.op_type in MOVERS else _FADING
-                scores[maker] = max(scores[maker], fading * passed_on)
+                scores[maker] = max(scores[maker], _FADING.get(maker.op_type, 0.5) * passed_on)
     return scores
 
 
