@@ -32,6 +32,8 @@ def redact(public):
         (r"open \\zqnas\zqshare\zqnet.onnx", r"open \\folder1\file1.onnx"),
         ("open /home/张伟/模型/检测.onnx", "open /folder1/file1.onnx"),
         ("open /home/zqalice/.cache/zq (copy)/zqnet.onnx", "open /folder1/file1.onnx"),
+        ("run /work/zq/.venv/bin/zqtool", "run /folder1"),
+        ("API_KEY=zqabc DB_PASSWORD=zqdef", "API_KEY=secret1 DB_PASSWORD=secret2"),
         ("zqalice@zq-orin:~/zqfalcon$ trtexec", "user1@host1:~/folder1$ trtexec"),
         ("[zqalice@zqbox zqfalcon]$ trtexec", "[user1@host1 folder1]$ trtexec"),
         ("write to zq.alice@zqcorp.com", "write to user1@host1"),

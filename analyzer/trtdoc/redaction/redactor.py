@@ -70,9 +70,10 @@ class Redactor:
         text = self._people_and_machines(text)
         if names:
             self._learn_names(text)
-        text = self._replace_known(text, lambda real: not patterns.TOKEN.fullmatch(real))
+        text = self._replace_known(text, lambda real: self._known[real] == "path" and _spans_tokens(real))
         for pattern in patterns.SPACED_PATHS:
             text = pattern.sub(lambda found: self._done(self._path(found[0])) if " " in found[0] else found[0], text)
+        text = self._replace_known(text, _spans_tokens)
         text = patterns.UNNAMED_LAYER.sub(lambda found: self._done(found[0]), text)
         text = patterns.TOKEN.sub(lambda found: self._token(found, names), text)
         text = self._replace_known(text, lambda real: True)
@@ -127,10 +128,10 @@ class Redactor:
         is_plain = value.lower() in ("true", "false", "on", "off", "lazy", "eager") or re.fullmatch(
             r"[\d,]{0,15}", value
         )
-        is_path = re.match(r"[$/<]|[A-Z]:\\", value) or _MARK.match(value)
-        if (is_plain or is_path) and not is_secret:
+        is_path = re.match(r"[$/<]|[A-Z]:\\", value)
+        if _MARK.fullmatch(value) or ((is_plain or is_path) and not is_secret):
             return self._done(found[0].partition("=")[0]) + "=" + found["it"]
-        return self._done(_with(found, self._alias("secret", value)))
+        return self._done(_with(found, self._alias("secret", self._finished(value))))
 
     def _people_and_machines(self, text: str) -> str:
         def login(found: re.Match[str]) -> str:
@@ -233,6 +234,10 @@ class Redactor:
 def _with(found: re.Match[str], neutral: str) -> str:
     """The match, with this in place of its group `it`."""
     return found.string[found.start() : found.start("it")] + neutral + found.string[found.end("it") : found.end()]
+
+
+def _spans_tokens(real: str) -> bool:
+    return not patterns.TOKEN.fullmatch(real.strip("./\\-"))
 
 
 def _is_path(token: str) -> bool:

@@ -57,8 +57,8 @@ def _learn(build: Build, redactor: Redactor, needed: Public) -> None:
         redactor.hide_unknown_words(" ".join(finding.observed))
         for path in _held(finding, _FILES):
             redactor.hide("path", path)
-    for path in (build.model, build.context.get("engine")):
-        redactor.hide("path", path or "")
+    for file in (build.model, build.context.get("engine")):
+        redactor.hide("path", file or "")
     redactor.hide_name(build.context.get("producer", ""))
     operators = {operator for finding in build.findings for operator in _held(finding, _OPERATORS)}
     for name in names:

@@ -106,9 +106,10 @@ def _redaction(copy: Copy, kb: KnowledgeBase, context: TrialContext, models: lis
     for name in (host, host.partition(".")[0]):
         redactor.hide("host", name)
     plan = copy.trial.plan
-    for path in (*models, context.work, os.getcwd(), plan.runtime.python, *(plan.settings.argv or ())[:1]):
-        if os.path.dirname(path):
-            redactor.hide("path", os.path.abspath(path))
+    for path in (*models, context.work, Path.cwd(), Path(plan.runtime.python)):
+        redactor.hide("path", os.path.abspath(path))
+    for program in (plan.settings.argv or [])[:1]:
+        redactor.hide("path", program)
     ours = re.compile(re.escape(str(context.work.absolute() / copy.trial.log.stem)) + r"(\.[\w-]+)")
 
     def redact(text: str) -> str:
