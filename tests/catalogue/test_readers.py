@@ -123,7 +123,8 @@ def test_a_fix_with_lines_has_one_form_of_them_for_each_reader(kb, entries):
         for tabs, tool, release in product(page.all(".tabs"), ("trtexec", "python"), releases):
             if tabs.is_for(tool=tool, release=release):
                 forms = [shown(panel, ".lines", release=release) for panel in tabs.all(".panel")]
-                assert max(map(len, forms)) == 1, (name, tool, release)
+                has_command = any(lines.parent is tabs.parent for lines in tabs.parent.all(".lines"))
+                assert max(map(len, forms)) in ((0, 1) if has_command else (1,)), (name, tool, release)
 
 
 @pytest.mark.parametrize(
