@@ -23,11 +23,7 @@ _ANY_TEXT = re.compile(r"(?:[*?]|\[0-9\])+")
 _ACRONYM = re.compile(r"(?i)\b(?:[a-z]{2,3}\d+|dla|gpu|cuda|io)\b")
 _VALUES = {"mib": "MiB", "min": "min shape", "opt": "opt shape", "max": "max shape"}
 _OPERANDS = {"(input)": "an input of the model", "(output)": "an output of the model", "(weight)": "a weight"}
-_ORIGINS = {
-    "onnxruntime": "ONNX Runtime's own",
-    "framework": "Another project's",
-    "tensorrt-plugin": "A plugin that ships with TensorRT",
-}
+_ORIGINS = {"onnxruntime": "ONNX Runtime", "tensorrt-plugin": "A plugin that ships with TensorRT"}
 _SUFFIXES = {
     "ignored": "Ignored: `4G` is 4 MiB",
     "then": "Multiplies the number, which is still taken as MiB: `4G` is far beyond any GPU",
@@ -70,6 +66,11 @@ def name(value: Any) -> str:
     return Markup('<code class="long">{}</code>').format(text) if _LONG_WORD.search(text) else code(text)
 
 
+def option(text: str) -> str:
+    """A browser would wrap it after the hyphens."""
+    return Markup("<span>{}</span>").format(code(text))
+
+
 def names(text: str) -> str:
     return each(name)(text.split())
 
@@ -106,8 +107,8 @@ def operators(value: list[str]) -> str:
     return each(lambda op: "any operator" if op == "*" else _OPERANDS.get(op) or patterns(op))(value)
 
 
-def origin(value: str) -> str:
-    return _ORIGINS.get(value) or heading(value)
+def origin(row: Row) -> str:
+    return _ORIGINS.get(row["origin"]) or plain(row.get("project") or heading(row["origin"]))
 
 
 def message(source: str) -> str:

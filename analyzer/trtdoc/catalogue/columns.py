@@ -58,7 +58,8 @@ def layouts(entry: Show) -> dict[str, Layout]:
             column("note", "Limits"),
         ]),
         "trtexec_options": Layout("Which releases have an option, and what it was renamed to.", [
-            column("option", "Option", name), _RELEASES, _merged("In other releases", "instead", cells.other_name),
+            column("option", "Option", cells.option), _RELEASES,
+            _merged("In other releases", "instead", cells.other_name),
         ]),
         "gpus": Layout("Find a GPU by its name, with its compute capability and the releases that run on it.", [
             column("name", "Architecture"),
@@ -73,12 +74,11 @@ def layouts(entry: Show) -> dict[str, Layout]:
             column("jetpack", "JetPack"), column("tensorrt", "TensorRT"), column("sms", "Boards"),
             column("note", "Note"), _SOURCE,
         ]),
-        "releases": Layout("The CUDA, cuDNN, driver and Python that go with each release.", [
+        "releases": Layout("The CUDA, cuDNN and Python that go with each release.", [
             column("release", "TensorRT"), column("cuda", "CUDA"), column("cudnn", "cuDNN"),
-            column("driver", "Oldest driver"),
             column("pip", "pip package", lambda package: name(package.replace("{cuda}", "NN"))),
             column("python", "Python", releases),
-            _merged("Notes", "drops windows pip_cuda offered", _release_notes),
+            _merged("Notes", "drops driver windows pip_cuda offered", _release_notes),
         ]),
         "cuda_drivers": Layout("The driver that each major version of CUDA needs.", [
             column("cuda", "CUDA"), column("driver", "Oldest driver"),
@@ -92,8 +92,8 @@ def layouts(entry: Show) -> dict[str, Layout]:
             _merged("Comes with", "pip apt jetpack", cells.library_packages), column("note", "Note"),
         ], globs="files"),
         "foreign_operators": Layout("Where an operator that is not standard comes from, and what to do about it.", [
-            column("pattern", "Operator", cells.patterns), column("origin", "Kind", cells.origin),
-            column("project", "Project"), column("advice", "What to do"), _SOURCE,
+            column("pattern", "Operator", cells.patterns), _merged("From", "origin project", cells.origin),
+            column("advice", "What to do"), _SOURCE,
         ], globs="pattern"),
         "operator_limits": Layout("Standard operators that the parser takes in some forms only.", [
             column("ops", "Operators", cells.operators), _merged("What is refused", _LIMIT_KEYS, cells.refused_form),
@@ -116,7 +116,7 @@ def layouts(entry: Show) -> dict[str, Layout]:
             column("on", "On by default in", releases),
         ]),
         "workspace_units": Layout("Why `4G` may not mean 4 GiB.", [
-            column("option", "Option", name), _RELEASES, column("bare", "A bare number is", cells.unit),
+            column("option", "Option", cells.option), _RELEASES, column("bare", "A bare number is", cells.unit),
             column("suffix", "A unit is", cells.suffix), column("default", "Default limit", cells.limit),
         ]),
         "serialization": Layout("The release behind each number in `Version tag does not match`.", [
@@ -172,6 +172,7 @@ def layouts(entry: Show) -> dict[str, Layout]:
 def _release_notes(row: Row) -> str:
     notes = [
         "drops" in row and f"It dropped {row['drops']}.",
+        "driver" in row and f"It needs at least driver {row['driver']}.",
         not row.get("offered", True) and "Never a general release.",
         "pip_cuda" in row and f"pip has it only for CUDA {row['pip_cuda']}.",
         not row.get("windows", True) and "pip has no wheel for Windows.",

@@ -49,6 +49,8 @@ class Reference:
         """The template for a table, and what it needs besides the table."""
         layout = self.layout(table)
         rows = list(map(self._with_boards, table.rows)) if table.name == "jetpack" else table.rows
+        if table.name in ("jetpack", "releases"):  # stored oldest first
+            rows = rows[::-1]
         columns = _columns(layout, rows)
         values = {
             "purpose": layout.purpose,
