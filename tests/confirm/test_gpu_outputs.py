@@ -110,8 +110,8 @@ def test_an_overflow_is_mended_by_layer_precisions(case, culprit, tool, polygrap
 
 def test_polygraphys_mismatch_needs_no_option(polygraphy, tmp_path):
     command = [polygraphy, "run", "m.onnx", "--trt", "--onnxrt", "--fp16", "--builder-optimization-level", "0"]
-    report = confirmed(SOFTPLUS_BY_HAND, tmp_path, "--", *command)
-    assert_matched(report, "/e")
+    report = confirmed(LATE_SCALING, tmp_path, "--", *command)
+    assert_matched(report, "/scores")
     assert report["outputs"]["tool_disagrees"]
 
 

@@ -77,14 +77,18 @@ class Locator:
         )
         self.found.builds += cut.builds
         if cut.shrunk:
-            small = cut.trial.plan.models[-1]
-            (out / MINIMAL).mkdir(exist_ok=True)
-            for path in small.parent.glob(f"{small.name}*"):
-                shutil.copyfile(path, out / MINIMAL / path.name)
-            self.found.model = str(out / MINIMAL / small.name)
+            self.found.model = self._kept(cut.trial.plan, out / MINIMAL)
             self.found.nodes, self.found.profile = list(cut.nodes), cut.trial.plan.settings.profile
         if cut.stopped == "interrupted":
             raise KeyboardInterrupt
+
+    def _kept(self, small: Plan, folder: Path) -> str:
+        """The small model goes to the folder, with the script that builds it."""
+        shutil.copytree(small.models[-1].parent, folder, dirs_exist_ok=True)
+        model = str(folder / small.models[-1].name)
+        script = small.builder.script(replace(small.settings, model=model), small.runtime, self.context.facts(small))
+        (folder / script.name).write_text(script.text, encoding="utf-8")
+        return model
 
     def _differing(self, values: Sequence[str]) -> list[str] | None:
         context = self.context

@@ -1,5 +1,6 @@
 """From a build whose outputs are in doubt to the fewest nodes in FP32 that mend them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -118,7 +119,6 @@ class OutputsSearch(Search):
 
     def _locate(self, wrong: Trial, start: Trial) -> Trial | None:
         """The fault is TensorRT's own. Stating the node that differs in another way may get round it."""
-        self.furthest = wrong
         self.locator = Locator(wrong, self.attempts.kb, self.context)
         try:
             self.locator.run(self.attempts.out)
@@ -145,4 +145,11 @@ class OutputsSearch(Search):
         return self._built(after) if after else None
 
     def _built(self, plan: Plan) -> Trial:
-        return self._run(plan, self.measured or self.start)
+        trial = self._run(plan, self.measured or self.start)
+        if trial.wrong_outputs and _error_of(trial) < _error_of(self.furthest):
+            self.furthest = trial
+        return trial
+
+
+def _error_of(trial: Trial) -> float:
+    return trial.proof.engine_check.relative_l2 if trial.proof and trial.proof.engine_check else math.inf

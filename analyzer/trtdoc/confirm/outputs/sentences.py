@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from trtdoc.builds.commands import quote
 from trtdoc.confirm.outputs.report import FirstDifference, OutputsReport, Unbuilt
-from trtdoc.trials.evidence import apart
 
 _PLACES_SHOWN, _KEPT_SHOWN = 6, 8
 
 
 def findings(report: OutputsReport) -> Iterator[tuple[str, str]]:
-    yield "fp16", report.summary
+    if report.places or not report.first_difference:
+        yield "fp16", report.summary
     for place in report.places[:_PLACES_SHOWN]:
         yield "place", place.summary + " That does no harm to the outputs." * (not place.harmful)
     if (more := len(report.places) - _PLACES_SHOWN) > 0:
@@ -18,8 +18,6 @@ def findings(report: OutputsReport) -> Iterator[tuple[str, str]]:
     if report.kept:
         more = len(report.kept) - _KEPT_SHOWN
         yield "keep", ", ".join(report.kept[:_KEPT_SHOWN]) + f", and {more} more in the report" * (more > 0)
-    if check := report.unchanged_engine:
-        yield "engine", f"On the GPU, the outputs as they were {apart(check.relative_l2)}."
     if report.first_difference:
         yield from _difference(report.first_difference)
 

@@ -29,12 +29,15 @@ def layers_for(names: Collection[str], plan: Plan, context: TrialContext) -> lis
     layers = _parsed(plan, context)
     if not layers:
         return [node.name for node in nodes if node.name in names]
-    return layers_of(names, nodes, layers)
+    places = plan.study.analysis.places if plan.study else ()
+    return _layers_of(names, nodes, layers, any(one.harmful and one.source == "constant" for one in places))
 
 
-def layers_of(names: Collection[str], nodes: Sequence[NodeValues], layers: Sequence[Layer]) -> list[str]:
-    """A node's layers lie between its outputs and the model's other values. Those of its weights are left out."""
-    values = {value for node in nodes for value in (*node.inputs, *node.outputs)}
+def _layers_of(
+    names: Collection[str], nodes: Sequence[NodeValues], layers: Sequence[Layer], weights: bool
+) -> list[str]:
+    """A node's layers lie between its outputs and the model's other values. `weights` adds those of its constants."""
+    values = {value for node in nodes if node.op != "Constant" for value in node.outputs}
     makers = {tensor: layer for layer in layers for tensor in layer.outputs}
     results = [value for node in nodes if node.name in names for value in node.outputs]
     pending = [layer for layer in layers if layer.name in names] + [makers[one] for one in results if one in makers]
@@ -44,7 +47,7 @@ def layers_of(names: Collection[str], nodes: Sequence[NodeValues], layers: Seque
         if layer.name not in found:
             found.add(layer.name)
             pending += [makers[tensor] for tensor in layer.inputs if tensor in makers and tensor not in values]
-    found -= _of_weights(layers)
+    found -= set() if weights else _of_weights(layers)
     # TensorRT refuses a floating-point precision or output type for a layer that gives integers or truth values.
     return [layer.name for layer in layers if layer.name in found and all(layer.floats)]
 
