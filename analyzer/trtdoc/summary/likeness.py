@@ -8,7 +8,13 @@ _NAME_FIELDS = ("node", "layer", "tensor", "name", "input")
 _LONGEST = 2000
 _BRACKETED_NAME = re.compile(r"\{?ForeignNode\[.*?(?:\]\}|\](?=[\s.,)]|$)|$)|\(Unnamed \w+\* \d+\)(?: \[\w+\])?\S*")
 _FUSED_NAMES = re.compile(r"(?<!\S)\S+(?: (?:\+|\|\|) \S+)+")
-_QUOTED = re.compile(r"""(?<!\w)(?<!named )(?<!attribute )(["'`])(?!\s)(.*?)\1(?!\w)""")
+_QUOTED = re.compile(r"""(?<!\w)(["'`])(?!\s)(.*?)\1(?!\w)""")
+_CODE = re.compile(
+    r"""(?:(?<=condition: )|(?<=Assertion failed: )).+?(?=\. |\.?$| && ")|\b\w+\(\)|\b\w+(?:Error|Exception)\b"""
+    r"|(?:attribute|module named|keyword argument|import name) '[\w.]+'"
+)
+"""Pieces of a program, whose names are not the model's."""
+_PROSE = re.compile(r"[A-Za-z]+ \w+ \w")
 _AMOUNT = re.compile(r"(?i)(?<![\w.])\d[\d.,]* ?(?:[kmgt]i?b|bytes?|ms|s|sec(?:ond)?s?)\b")
 _LEADING_NAME = re.compile(r"^[a-z]+: ")
 _NAMED = re.compile(
@@ -38,10 +44,15 @@ def undated(path: str) -> str:
 
 def wording_of(finding: Finding) -> str:
     """The words of a message without its names, paths and numbers. Like errors have the same."""
-    if assertion := finding.fields.get("assertion"):  # source code, whose names are not the model's
-        return " ".join(re.sub(r"\d+", "0", str(assertion)[:_LONGEST]).split())
+    if assertion := finding.fields.get("assertion"):
+        return _without_numbers(str(assertion)[:_LONGEST])
     text = finding.said[:_LONGEST]
-    return " ".join(_words(_without_names(text, finding))) or re.sub(r"\d+", "0", text)
+    code = [_without_numbers(piece) for piece in _CODE.findall(text) if not _PROSE.search(piece)]
+    return " ".join([*_words(_without_names(text, finding)), *code]) or _without_numbers(text)
+
+
+def _without_numbers(text: str) -> str:
+    return " ".join(re.sub(r"\d+", "0", text).split())
 
 
 def _without_names(text: str, finding: Finding) -> str:
@@ -65,7 +76,7 @@ def _is_a_name(word: str, after: str) -> bool:
     if word in ("input", "output"):  # the commonest names of tensors
         return after in ("tensor", "binding", "name", "input", "output")
     is_a_verb = word.endswith("ed") and not word.endswith(("embed", "pred"))
-    return word.lower() not in _ORDINARY and not is_a_verb and not _TELLING.fullmatch(word)
+    return "_" in word or not (word.lower() in _ORDINARY or is_a_verb or _TELLING.fullmatch(word))
 
 
 def _words(text: str) -> list[str]:
