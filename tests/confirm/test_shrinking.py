@@ -51,8 +51,8 @@ def test_a_crash_is_traced_to_its_node(tmp_path):
 
 
 def test_shrinking_keeps_to_the_limit_of_attempts(tmp_path):
-    verdict = CRASHES.confirm(tmp_path, max_attempts=4)
-    assert (len(verdict.attempts), verdict.culprits) == (4, [])
+    verdict = CRASHES.confirm(tmp_path, max_attempts=3)
+    assert (len(verdict.attempts), verdict.culprits) == (3, [])
 
 
 def test_the_command_for_shrink_starts_from_the_furthest_attempt(tmp_path):

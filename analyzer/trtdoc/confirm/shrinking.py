@@ -61,10 +61,11 @@ class Shrinking:
         """By their names in the original model. Whatever attempts are left may go into finding them."""
         nodes = self._named(failure)
         if not nodes and (part := self._shrunk(failure, self.attempts.left)):
-            if part.stopped is None and len(part.culprits) <= _FEW:
+            if len(part.culprits) <= _FEW and (part.shrunk or not part.stopped):
                 nodes = part.culprits
-            elif part.shrunk:
-                self.notes.append(f"The failure was narrowed down to {len(part.nodes)} of {part.whole} nodes.")
+            if part.shrunk and (part.stopped or not nodes):
+                early = " Then the attempts ran out, so fewer may be at fault." * bool(part.stopped)
+                self.notes.append(f"The failure was narrowed down to {len(part.nodes)} of {part.whole} nodes.{early}")
         original, *copies = failure.plan.models
         return self.context.once(nodes_among, original, nodes, copies) if nodes else []
 
@@ -101,9 +102,8 @@ class Shrinking:
                 found = self._reduce(earlier.trial if earlier else failure, failure, self.attempts.left - until)
                 whole = earlier.whole if earlier else found.whole
                 culprits = found.culprits or found.nodes  # the failure is known to need some node
-                self._parts[key] = (
-                    None if found.stopped == "copy-passes" else replace(found, whole=whole, culprits=culprits)
-                )
+                if found.stopped != "copy-passes":
+                    self._parts[key] = replace(found, whole=whole, culprits=culprits)
         except TrtdocError:
             pass  # the model cannot be read, which its own failure will have said
         return self._parts[key]
