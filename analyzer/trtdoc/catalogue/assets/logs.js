@@ -103,9 +103,10 @@ const Logs = (() => {
     const stated = unknown.filter((line) => line.level === "error" || STATED.test(line.text));
     const verdicts = lines.filter((line) => VERDICT.test(line.text));
     const isPass = (line) => line.text.includes(" PASSED ");
+    const failsLater = ({ tier, line }) => tier < WARNING && line.number > verdicts.at(-1).number;
     return {
       found,
-      passed: verdicts.length > 0 && verdicts.every(isPass) && found.every(({ tier, line }) => tier >= WARNING || line.number < verdicts.at(-1).number),
+      passed: verdicts.length > 0 && verdicts.every(isPass) && !found.some(failsLater),
       errors: found.filter(({ tier }) => tier < WARNING).length,
       explained: found.some(({ tier }) => tier <= FOLLOW_ON),
       unknown: (stated.length || lines.length > WRAPS ? stated : unknown).map((line) => line.text),

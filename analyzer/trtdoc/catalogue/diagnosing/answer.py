@@ -1,7 +1,7 @@
 """What the page's worker calls: a log in, and what `trtdoc explain` says of it out."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 from trtdoc.catalogue.diagnosing.links import choice_of, links_of
@@ -16,25 +16,17 @@ from trtdoc.output.json_report import render_json
 from trtdoc.output.safe import printable
 
 
-def answer(kb: KnowledgeBase, read: Callable[[], Any], name: str, tensorrt: str = "", tool: str = "") -> str:
-    """As JSON: the rows to draw, without and with `--all`, and the report; or why the file was `refused`.
-
-    `read` gives the log's next piece as a JavaScript array of bytes, and an empty one at the end.
-    """
-
-    def chunks() -> Iterator[bytes]:
-        while chunk := read().to_bytes():
-            yield chunk
-
+def answer(kb: KnowledgeBase, chunks: Iterable[bytes], name: str, tensorrt: str = "", tool: str = "") -> str:
+    """As JSON: the rows to draw, without and with `--all`, and the report; or why the file was `refused`."""
     try:
         hints = checked_hints(tensorrt or None, tool or None)
-        report = diagnose(chunks(), kb, name, tensorrt=hints.tensorrt, tool=hints.tool)
+        report = diagnose(chunks, kb, name, tensorrt=hints.tensorrt, tool=hints.tool)
     except TrtdocError as error:
         return json.dumps({"refused": printable(str(error))})
-    return json.dumps(shown(report, kb))
+    return json.dumps(_shown(report, kb))
 
 
-def shown(report: Report, kb: KnowledgeBase) -> dict[str, Any]:
+def _shown(report: Report, kb: KnowledgeBase) -> dict[str, Any]:
     brief, whole = (_builds(report, kb, everything) for everything in (False, True))
     return {
         "notes": [printable(note) for note in report.notes],

@@ -2,10 +2,10 @@
 "use strict";
 
 const Explainer = (() => {
-  const PATIENCE = 1500; // milliseconds for which a question waits for an older one, before the worker is started anew
   const files = JSON.parse(document.currentScript.dataset.files);
   for (const file of Object.values(files)) file.href = new URL(file.href, location.href).href;
-  let worker, ready, timer, progress;
+  let worker, ready, timer, progress, began;
+  let patience; // how long the worker took to start, and so how long it is worth waiting for it to let a log go
   let wanted; // the question that the page waits for
   let running; // the question that the worker is on
 
@@ -17,6 +17,7 @@ const Explainer = (() => {
     worker.onerror = (event) => receive({ failed: event.message || "worker.js could not be run" });
     worker.postMessage({ files });
     progress = { stage: "loading" };
+    began = performance.now();
   }
 
   function stop() {
@@ -27,16 +28,17 @@ const Explainer = (() => {
 
   function advance() {
     clearTimeout(timer);
+    if (running) {
+      worker.postMessage({ unwanted: true });
+      timer = setTimeout(() => (stop(), advance()), patience);
+    }
     if (!wanted) return;
     if (!worker) start();
     if (!ready) return wanted.onProgress(progress);
     wanted.onProgress({ stage: "reading" });
-    if (running) {
-      timer = setTimeout(() => (stop(), advance()), PATIENCE);
-    } else {
-      running = wanted;
-      worker.postMessage(running.question);
-    }
+    if (running) return;
+    running = wanted;
+    worker.postMessage(running.question);
   }
 
   function receive(message) {
@@ -45,6 +47,7 @@ const Explainer = (() => {
       progress = message;
       return current?.onProgress(message);
     }
+    if (message.ready) patience = performance.now() - began;
     if ("failed" in message) stop();
     else [ready, running] = [true, null];
     if (current && !message.ready) {
@@ -65,8 +68,7 @@ const Explainer = (() => {
 
   function cancel() {
     wanted = null;
-    clearTimeout(timer);
-    if (running) timer = setTimeout(() => running && stop(), PATIENCE);
+    advance();
   }
 
   // `version` changes with trtdoc's code and knowledge. A page that is opened from a file may start no worker.

@@ -32,7 +32,10 @@ const Diagnosis = (() => {
     if (lead) parent = add(parent, "div", "step");
     if (lead) add(parent, "b", "", lead);
     const block = add(parent, "div", "paste");
-    add(add(block, "pre"), "code", "", text);
+    const code = add(add(block, "pre"), "code");
+    // A browser would wrap a line between an option's two hyphens.
+    if (text.includes("\n")) code.append(text);
+    else for (const part of text.split(/(?<= )(?=-)/)) add(code, "span", "", part);
     Copy.add(block);
   }
 

@@ -1,11 +1,19 @@
 // Runs trtdoc under Pyodide, away from the page's own thread. It is sent the files' addresses, and then one log at a time.
 
-const PIECE = 1 << 20;
+const PIECE = 1 << 16;
+// Where WebAssembly can wait for a promise, the worker hears between two pieces that a log is no longer wanted.
+const CAN_WAIT = "Suspending" in WebAssembly;
 const SETUP = `
-from functools import partial
+from pyodide.ffi import run_sync
 from trtdoc.catalogue.diagnosing.answer import answer
 from trtdoc.knowledge.base import open_knowledge
-partial(answer, open_knowledge())`;
+
+kb = open_knowledge()
+
+def explain(read, waits, *question):
+    return answer(kb, iter(lambda: (run_sync(read()) if waits else read()).to_bytes(), b""), *question)
+
+explain`;
 // Reading it imports what a diagnosis imports only at need, so that no later log waits for that.
 const SAMPLE = "&&&& RUNNING TensorRT.trtexec # trtexec --onnx=a.onnx\n[E] Error[1]: an error that no entry has\n";
 
@@ -48,26 +56,31 @@ async function load(files) {
   return python.runPython(SETUP);
 }
 
-// Gives a log piece by piece, so that a file of any size takes little memory.
-function reader(blob, report) {
-  let done = 0;
-  return () => {
-    if (done && done < blob.size) report({ stage: "reading", done, total: blob.size });
-    return new Uint8Array(new FileReaderSync().readAsArrayBuffer(blob.slice(done, (done += PIECE))));
-  };
-}
+let explain, unwanted;
 
-let answer;
+// The log is read piece by piece, so that a file of any size takes little memory. An unwanted one ends at once.
+async function answer({ blob, name, release, tool }, report) {
+  let done = 0;
+  function read() {
+    if (done && done < blob.size) report({ stage: "reading", done, total: blob.size });
+    const piece = unwanted ? new Blob() : blob.slice(done, (done += PIECE));
+    return CAN_WAIT ? piece.arrayBuffer() : new FileReaderSync().readAsArrayBuffer(piece);
+  }
+  unwanted = false;
+  const question = [read, CAN_WAIT, name, release, tool];
+  return JSON.parse(await (CAN_WAIT ? explain.callPromising(...question) : explain(...question)));
+}
 
 self.onmessage = async ({ data }) => {
   try {
     if (data.files) {
-      answer = await load(data.files);
-      answer(reader(new Blob([SAMPLE])), "-");
+      explain = await load(data.files);
+      await answer({ blob: new Blob([SAMPLE]), name: "-", release: "", tool: "" });
       postMessage({ ready: true });
+    } else if (data.unwanted) {
+      unwanted = true;
     } else {
-      const read = reader(data.blob, (progress) => postMessage(progress));
-      postMessage({ answer: JSON.parse(answer(read, data.name, data.release, data.tool)) });
+      postMessage({ answer: await answer(data, (progress) => postMessage(progress)) });
     }
   } catch (error) {
     fail(error);
