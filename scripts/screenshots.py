@@ -1,6 +1,6 @@
 """Makes the README's pictures from real runs: `python scripts/screenshots.py`.
 
-It needs the `test` extra, Chromium, and a system with pseudo-terminals.
+It needs the `test` extra, Chromium, npm, and a system with pseudo-terminals.
 """
 
 import contextlib
@@ -19,6 +19,10 @@ from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
 ROOT = Path(__file__).resolve().parents[1]
+sys.path.insert(0, str(ROOT / "tests"))
+
+from diagnosing_page import paste, served  # noqa: E402
+
 LOG = ROOT / "tests/logs/trtexec-workspace-4G.log"
 IMAGES = ROOT / "docs/images"
 TRTDOC = (sys.executable, "-m", "trtdoc")
@@ -61,19 +65,19 @@ def terminal(browser: Browser, scratch: Path) -> None:
 
 
 def catalogue(browser: Browser, scratch: Path) -> None:
-    """The index with the log pasted in, beside the page that its first result leads to."""
-    subprocess.run([*TRTDOC, "catalogue", scratch / "site"], check=True, stdout=subprocess.DEVNULL)
-    page = browser.new_page(viewport={"width": 970, "height": 720})
-    page.goto((scratch / "site/index.html").as_uri())
-    page.fill("#query", LOG.read_text(encoding="utf-8").rstrip())
-    page.wait_for_selector("#results a")
-    page.locator("#query").blur()
-    page.screenshot(path=scratch / "index.png")
-    with page.expect_navigation():
-        page.click("#results a")
-    page.set_viewport_size({"width": 560, "height": 720})
-    page.emulate_media(color_scheme="dark")
-    page.screenshot(path=scratch / "entry.png")
+    """The index with the log's diagnosis, beside the cause that it links to."""
+    subprocess.run([*TRTDOC, "catalogue", scratch / "site", "--diagnose"], check=True, stdout=subprocess.DEVNULL)
+    page = browser.new_page(viewport={"width": 970, "height": 780})
+    with served(scratch / "site") as address:
+        page.goto(address)
+        paste(page, LOG.read_text(encoding="utf-8").rstrip())
+        page.locator("#query").blur()
+        page.screenshot(path=scratch / "index.png")
+        page.set_viewport_size({"width": 560, "height": 780})
+        page.emulate_media(color_scheme="dark")
+        with page.expect_navigation():
+            page.click("#diagnosis h3 a")
+        page.screenshot(path=scratch / "entry.png")
     frame = "border: 1px solid #888; border-radius: 10px"
     pictures = "".join(f'<img src="{name}.png" style="{frame}">' for name in ("index", "entry"))
     (scratch / "pair.html").write_text(f'<div style="display: inline-flex; gap: 14px">{pictures}</div>')
