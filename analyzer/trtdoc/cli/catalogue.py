@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from trtdoc.cli import options
-from trtdoc.cli.confirm import Format, FormatOption
+from trtdoc.cli.build_options import Format, FormatOption
 
 
 def catalogue(
