@@ -64,6 +64,10 @@ _OPT = {"input_ids": [[1, 1], [4, 16], [8, 1024]], "attention_mask": [[1, 1], [4
 _TOO_LONG = {name: [[1, 1], [4, 600], [8, 640]] for name in ("input_ids", "attention_mask", "token_type_ids")}
 _TEXT = tokens("input_ids", "attention_mask")
 _PIPER = tokens("input") | {"input_lengths": [[1], [4], [8]]}
+_CLIP = {name: [[1, 1], [2, 9], [8, 77]] for name in ("a", "c")} | images("b", 2, 224)
+_LLAMA = {name: [[1, 1], [2, 5], [4, 64]] for name in ("input_ids", "position_ids")}
+_LLAMA |= {"attention_mask": [[1, 2], [2, 12], [4, 128]]}
+_LLAMA |= {name: [[1, 2, 1, 16], [2, 2, 7, 16], [4, 2, 64, 16]] for name in _CACHES}
 _CUSTOM = helper.make_node("WindowMix", ["in"], ["out"], "mix", domain="acme")
 _RANDOM = helper.make_node("Bernoulli", ["in"], ["out"])
 _THROUGH_UINT8 = (
@@ -78,14 +82,14 @@ _PLUS_ZEROS = (
 )
 
 CASES = {
-    "clip-custom": Case("clip", "parser", "Plugin not found", (planted("MatMul", _CUSTOM),)),
+    "clip-uint8": Case("clip", "parser", "(?i)uint8", (planted("Softmax", *_THROUGH_UINT8),), _CLIP),
     "distilbert-int8": Case("distilbert-dynamic-int8", "parser", "Non-zero zero point", (), _TEXT),
     "swin-custom": Case(
         "swin", "parser", "Plugin not found", (planted("Softmax", _CUSTOM),), images("pixel_values", 2, 224)
     ),
     "t5-random": Case("t5-encoder", "parser", "Bernoulli", (planted("Softmax", _RANDOM),), _TEXT),
     "deberta-uint8": Case("deberta-v2", "parser", "(?i)uint8", (planted("Softmax", *_THROUGH_UINT8),), _TEXT),
-    "llama-random": Case("llama", "parser", "Bernoulli", (planted("Sigmoid", _RANDOM),), {}),
+    "llama-random": Case("llama", "parser", "Bernoulli", (planted("Sigmoid", _RANDOM),), _LLAMA),
     "ssdlite": Case("ssdlite", "parser", "NonZero plugin creator"),
     "opt-profile": Case("opt-one-name", "builder", "not compatible for elementwise|must be conformable", (), _OPT),
     "bert-profile": Case("bert", "builder", "not compatible for elementwise|must be conformable", (), _TOO_LONG),
