@@ -84,3 +84,9 @@ def test_what_the_diagnosis_rests_on_stays(redact, line):
 def test_a_word_that_one_line_gives_away_is_replaced_in_all(redact):
     lines = redact("asked by zqalice on zqbox, for zqfalcon", "zqalice@zqbox:/srv/zqfalcon/a.onnx")
     assert lines == ["asked by user1 on host1, for name1", "user1@host1:/folder1/file1.onnx"]
+
+
+@pytest.mark.parametrize("run", ["a-", "/", "lib1", "/a "])
+def test_a_very_long_line_is_cut_after_a_whole_word(redact, run):
+    (line,) = redact(f"{run * (9000 // len(run))} /home/zqalice/{'zq' * 2000}.onnx")
+    assert "zq" not in line and line.endswith(" […]")

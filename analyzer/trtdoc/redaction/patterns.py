@@ -5,7 +5,7 @@ import re
 _LETTER = r"[\w~+%@…]"
 _PART = rf"{_LETTER}(?:[.\-]{{0,2}}{_LETTER})*"
 TOKEN = re.compile(
-    rf"(?:(?<!\w)[A-Za-z]:(?=[\\/])|(?<![\w.])\.{{1,2}}(?=[\\/]))?[\\/]*{_PART}(?:[\\/][\\/.\-]*{_PART})*"
+    rf"(?:(?<!\w)[A-Za-z]:(?=[\\/])|(?<![\w.])\.{{1,2}}(?=[\\/]))?(?<![\\/])[\\/]*{_PART}(?:[\\/][\\/.\-]*{_PART})*"
 )
 """A word, a name or a path, less the punctuation around it."""
 
@@ -79,13 +79,13 @@ SOURCE_LINE = re.compile(r"::~?\w|:[A-Za-z_]\w*:\d|:\d+(?![\d\]]|:\d)| \(\d+\)")
 FOREIGN_NODE = re.compile(r"ForeignNode\[(?P<inside>[^{}\n]*?)(?:\]\}|\](?= |$)|$)")
 JOINT = re.compile(r"\{?ForeignNode\[|\]\}|\.\.\.| \+ | \|\| |, |PWN\(")
 UNNAMED_LAYER = re.compile(r"\(Unnamed Layer\* \d+\)(?: \[\w+\])?(?:_output)?")
-_WORD = r"(?P<it>[^\W\d][\w-]*)(?![\w./\\-]*[\w/\\(])"
+_WORD = r"(?P<it>[^\W\d][\w-]*)(?![\w-])(?![\w./\\-]*[\w/\\(])"
 NAME_PLACES = (
     re.compile(r"""(?<!\w)(["'`])(?P<it>[^"'`\s](?:[^"'`\n]{0,200}[^"'`\s])?)\1(?!\w)"""),
     re.compile(rf"(?i)\b(?:tensor|node|layer|input|output|binding|weights?|initializer|named?|plugin|op|model|dimension"
                rf"|host|server|user|domain|namespace)s?(?: ?[:=] ?| )[\[(]?{_WORD}"),
     re.compile(rf"(?:^|(?<=Error \()|(?<=\] )){_WORD}(?=: | \[\w+\])"),
-    re.compile(rf"(?<![\w./]){_WORD}(?=[:=]\[?-?\d+[x,\]]| \[(?:min|dtype|shape)=| -> \()"),
+    re.compile(rf"(?<![\w./-]){_WORD}(?=[:=]\[?-?\d+[x,\]]| \[(?:min|dtype|shape)=| -> \()"),
 )  # fmt: skip
 """Where even a plain word is a name: in quotes, after `tensor`, at the head of a message, and before a shape."""
 NAME_LIKE = re.compile(r"[\d_./\\]|[^\x00-\x7f]")

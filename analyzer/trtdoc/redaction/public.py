@@ -12,6 +12,7 @@ _FOLDERS = "usr lib lib64 local bin opt src include etc dev proc share targets t
 _MORE = "dist-packages x86_64-linux-gnu aarch64-linux-gnu python python3 __init__ __main__ stdin module string"
 _WORDS = "authorization bearer api_key password secret token compressed pipe"
 _FILES = "model.onnx model.engine build.py nvcr.io"
+_OF_A_RELEASE = "0123456789.-_"
 _API = re.compile(r"(?:tensorrt\w*|trt|torch|onnx|numpy|dtype|I[A-Z]\w+|Builder\w*|Runtime)(?:\.\w+)+")
 _EXCEPTION = re.compile(r"[A-Z][A-Za-z]+(?:Error|Exception|Warning)")
 
@@ -52,7 +53,7 @@ def words_of(entries: Iterable[Entry], *more: Any) -> Public:
 
 def _unversioned(name: str) -> str:
     """`libnvinfer` for `libnvinfer.so.10.3.0`, and `cuda` for `cuda-12.4`."""
-    return re.sub(r"(?:[-_.]?\d+)*(?:\.so|\.dll|\.exe)?[.\d]*$", "", name[:100])
+    return re.sub(r"\.(?:so|dll|exe)$", "", name.rstrip(_OF_A_RELEASE)).rstrip(_OF_A_RELEASE)
 
 
 def _strings(value: Any) -> Iterator[str]:
