@@ -19,9 +19,13 @@ def open_a_body(builds: Builds, sketch: Sketch, named: Collection[str], judge: J
         for index, node in enumerate(sketch.nodes)
         for number, body in enumerate(node.bodies)
     ]
+
+    def open_into(index: int, number: int, target: Path) -> None:
+        builds.context.sandbox.call(write_opened, source.model, target, index, number)
+
     with_named = [body for body in bodies if any(node.name in named for node in body[2])]
     for index, number, inner in with_named or bodies:
-        write = partial(builds.context.sandbox.call, write_opened, source.model, index=index, body=number)
+        write = partial(open_into, index, number)
         if builds.fails([*sketch.with_inner(range(index)), *inner], source.trial.plan.settings.profile, write, judge):
             return True
     return False
