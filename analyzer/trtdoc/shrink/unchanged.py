@@ -106,7 +106,7 @@ class Unchanged:
             kept = shutil.move(log, self.out / log.name) if log.exists() else log
         run.report.path = str(kept)
         if run.passed:
-            raise NotReproduced("The unchanged program passes.")
+            raise NotReproduced(f"The unchanged program passes. Its log is {kept}.")
         if not run.failures and (run.records or not request.settings.model):
             how = str(run.exit) if run.exit.code is None else "fails"
             raise CannotBuild(

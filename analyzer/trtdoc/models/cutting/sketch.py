@@ -51,6 +51,8 @@ class Node(NamedTuple):
 
 
 MEASURING = ("Shape", "Size")
+_NEVER_ON_SHAPES = ("Conv", "ConvTranspose", "Gemm", "GRU", "LSTM", "MatMul", "NonZero", "RNN", "Softmax")
+"""A size that comes from one of these is found as the engine runs, so what they read needs no range."""
 _QUANTIZING = "QuantizeLinear"
 
 
@@ -151,6 +153,6 @@ def shape_tensors(nodes: Iterable[Node]) -> set[str]:
         name = pending.pop()
         if name not in found:
             found.add(name)
-            if (node := made_by.get(name)) and node.op not in MEASURING:
+            if (node := made_by.get(name)) and node.op not in (*MEASURING, *_NEVER_ON_SHAPES):
                 pending += node.reads
     return found
