@@ -147,7 +147,8 @@ class _Run:
         facts = self.context.facts(plan)
         settings = plan.builder.restated(plan.settings, replace(plan.settings, model=str(target)), facts)
         result.verdict, result.model, result.log, result.profile = "shrunk", str(target), str(log), settings.profile
-        result.nodes, result.operators, result.culprits = found.nodes, found.operators, found.culprits
+        result.nodes, result.operators = found.nodes, found.operators
+        result.culprits = [] if found.stopped and len(found.culprits) > 1 else found.culprits  # most are not yet tested
         if not isinstance(plan.builder, ProgramBuilder):
             script = plan.builder.script(settings, plan.runtime, facts)
             (self.out / script.name).write_text(script.text, encoding="utf-8")
