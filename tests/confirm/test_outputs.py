@@ -18,7 +18,6 @@ from program_cases import apply_changes, lay_out
 from trtdoc.confirm.outputs.difference import first_differing
 from trtdoc.models.node_values import NodeValues, computed_floats, write_showing
 from trtdoc.models.reference import run_reference
-from trtdoc.models.tool_inputs import write_as_npz
 from trtdoc.paths import PACKAGE
 from trtdoc.running.runtime import find_runtime
 
@@ -29,6 +28,18 @@ MISMATCH = """\
 [E]     FAILED | Mismatched outputs: ['y']
 [E] FAILED | Runtime: 9.512s | Command: polygraphy run m.onnx --trt --onnxrt --fp16
 """
+# With no GPU to run it on, this builds the engine, feeds the model large numbers, and reports a mismatch.
+WITHOUT_RUNNING = f"""\
+#!{sys.executable}
+import subprocess, sys
+import numpy as np
+from polygraphy.json import save_json
+after = dict(zip(sys.argv, sys.argv[1:]))
+subprocess.run([{POLYGRAPHY!r}, "convert", after["run"], "-o", after["--save-engine"]], check=True)
+save_json([{{"x": np.linspace(-900, 900, 512, dtype=np.float32).reshape(8, 64)}}], after["--save-inputs"])
+sys.exit({MISMATCH!r})
+"""
+SQUARE = Case("(float[8,64] x) => (float[8,64] y) { square = Mul(x, x)  r = Sqrt(square)  y = Neg(r) }")
 NO_OPTION = """\
 &&&& RUNNING TensorRT.trtexec [TensorRT v110000] [b114] # trtexec --onnx=m.onnx --fp16
 [06/01/2026-10:00:00] [E] Unknown option: --fp16
@@ -98,9 +109,8 @@ def test_no_problem_is_said_plainly(confirm, case, fp16, words):
 
 
 def test_the_users_inputs_decide(confirm):
-    case = Case("(float[8,64] x) => (float[8,64] y) { square = Mul(x, x)  r = Sqrt(square)  y = Neg(r) }")
     np.savez("large.npz", x=np.random.default_rng(0).standard_normal((8, 64)).astype(np.float32) * 1000)
-    verdict = confirm(case, outputs=True, fp16=True, inputs="large.npz")
+    verdict = confirm(SQUARE, outputs=True, fp16=True, inputs="large.npz")
     assert (verdict.verdict, verdict.culprits) == ("fixed", ["/square"])
 
 
@@ -151,13 +161,15 @@ def test_a_program_that_sets_the_flag(confirm, tmp_path):
     assert subprocess.run(command).returncode == 0 and (tmp_path / "model.engine").exists()
 
 
-def test_polygraphys_inputs_are_read(tmp_path):
-    from polygraphy.json import save_json
-
-    feeds = {"input:0": np.arange(6, dtype=np.float32).reshape(2, 3)}
-    save_json([feeds], str(tmp_path / "inputs.json"))
-    write_as_npz(tmp_path / "inputs.json", tmp_path / "inputs.npz")
-    assert np.array_equal(np.load(tmp_path / "inputs.npz")["input:0"], feeds["input:0"])
+def test_a_command_that_reports_a_mismatch_is_checked_on_its_own_inputs(confirm, tmp_path):
+    tool = tmp_path / "polygraphy"
+    tool.write_text(WITHOUT_RUNNING)
+    tool.chmod(0o755)
+    verdict = confirm(
+        SQUARE, command=[tool, "run", "m.onnx", "--trt", "--onnxrt", "--fp16", "--val-range", "[-900,900]"]
+    )
+    assert (verdict.verdict, verdict.culprits, len(verdict.attempts)) == ("fixed", ["/square"], 2)
+    assert "own comparison still fails" in " ".join(str(verdict).split("\n\n")[0].split())
 
 
 def test_a_copy_shows_the_values_in_between(tmp_path):

@@ -103,8 +103,8 @@ def run_trial(
     if built.only_parsed:
         return Trial(plan, built, "parsed")
     trial = examine(plan, built, kb, context, unwanted)
-    if built.ok and not trial.findings and plan.steps:
-        proof = prove(plan, built, context)
+    if trial.built.ok and not trial.findings and plan.steps:
+        proof = prove(plan, trial.built, context)
         trial = with_proof(trial, unwanted.excusing(proof) if unwanted else proof, kb)
     if built.engine and not (trial.fixed or keep_engine):
         built.engine.unlink()

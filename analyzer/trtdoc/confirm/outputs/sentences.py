@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from trtdoc.builds.commands import quote
 from trtdoc.confirm.outputs.report import FirstDifference, OutputsReport, Unbuilt
 
-_PLACES_SHOWN, _KEPT_SHOWN = 6, 8
+_PLACES_SHOWN, _KEPT_SHOWN = 24, 8
 
 
 def findings(report: OutputsReport) -> Iterator[tuple[str, str]]:
