@@ -188,3 +188,17 @@ def test_fused_layers_are_freed_one_by_one(tmp_path, kb):
     findings = diagnose(chunks_of(tmp_path / "build.log"), kb, "build.log").builds[0].findings
     expected = ["(Unnamed Layer* 69) [Shuffle]", "Transpose_52", "ReduceSum_68", "c", "s", "(Unnamed Layer* 3)", "m"]
     assert f"    if layer.name in {json.dumps(expected)}:" in findings[0].remedies[0].python
+
+
+@pytest.mark.parametrize(
+    ("listed", "warns"),
+    [(".", True), (": /variance, /y", True), (": , , , , /unit, /weighted, /y, ", True), (": , , , , , , , ", False)],
+)
+def test_a_list_of_blanks_means_that_every_layer_is_held(listed, warns, tmp_path, kb):
+    """As TensorRT 8.6.0 logged it with none, some and all of the layers in FP32."""
+    (tmp_path / "build.log").write_text(
+        f"[TRT] [W] Detected layernorm nodes in FP16{listed}\n"
+        "[TRT] [W] Running layernorm after self-attention in FP16 may cause overflow.\n"
+    )
+    findings = diagnose(chunks_of(tmp_path / "build.log"), kb, "build.log").builds[0].findings
+    assert bool(Unwanted((NORMS,), frozenset()).among(findings)) == warns

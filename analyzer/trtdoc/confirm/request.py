@@ -11,6 +11,7 @@ from trtdoc.running.builders.base import DEFAULT_TIMEOUT
 from trtdoc.running.runtime import Runtime
 from trtdoc.trials.naming.request import BuildRequest, unchanged_plan
 from trtdoc.trials.plan import Plan
+from trtdoc.trials.unwanted import Unwanted
 
 DEFAULT_ATTEMPTS = 40
 
@@ -47,7 +48,7 @@ class Request(BuildRequest):
 
     def shows_in(self, build: Build) -> bool:
         """Whether a build's log shows a failure, or one of the warnings."""
-        return build.outcome == "failed" or any(one.id in self.warnings for one in build.findings)
+        return build.outcome == "failed" or any(map(Unwanted(tuple(self.warnings)).names, build.findings))
 
 
 def prepare(request: Request, tables: Tables, note: Callable[[str], None]) -> tuple[Plan, tuple[Runtime, ...]]:

@@ -20,7 +20,11 @@ class Unwanted(NamedTuple):
         return Unwanted(self.ids, frozenset(map(_kind, logged)), own_error)
 
     def among(self, logged: Sequence[Finding]) -> list[Finding]:
-        return [one for one in logged if one.id in self.ids or self._is_new(one)]
+        return [one for one in logged if self.names(one) or self._is_new(one)]
+
+    def names(self, finding: Finding) -> bool:
+        """A message may outlast its fix: it has ended once the log decides a cause that is harmless."""
+        return finding.id in self.ids and not (finding.role == "harmless" and finding.cause)
 
     def excusing(self, proof: Proof) -> Proof:
         """A fix must keep the outputs, and need not mend them: INT8 on placeholder ranges is wrong either way."""
