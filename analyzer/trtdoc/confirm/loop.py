@@ -36,7 +36,7 @@ def confirm(
     request: Request, kb: KnowledgeBase, progress: Progress | None = None, attempted: Attempted | None = None
 ) -> Verdict:
     """Ctrl-C ends the children and returns the verdict so far, marked `interrupted`."""
-    if request.dry_run and request.checks_outputs and not request.start:
+    if request.dry_run and request.checks_outputs:
         return analysis_alone(request, kb.rows, progress)
     if request.dry_run and (logged := _logged_failure(request)) is not None:
         listed = dry_run(logged)

@@ -124,7 +124,8 @@ class StepApplier:
         if action.get("widen_model") and plan.study and plan.study.widened:
             widened = copy_in(folder_for(plan.study.widened, self.context))
             self.context.once(precision.write_widened, plan.study.model, widened)
-            plan = replace(self._with_model(plan, widened), concessions=(*plan.concessions, "fp16"))
+            study = plan.study._replace(kept=plan.study.analysis.keep, copy=widened)
+            plan = replace(self._with_model(plan, widened), study=study, concessions=(*plan.concessions, "fp16"))
         if "keep_nodes" in action:
             plan, step = self._keep_layers(action["keep_nodes"], plan, step)
         if "keep_nodes" in action and plan.study:

@@ -45,8 +45,8 @@ def conclude_with_outputs(search: Search, request: Request, out: Path) -> Conclu
 
 def _with_report(ended: Conclusion, study: Study, search: Search, request: Request) -> Conclusion:
     report, notes = report_of(study), [*ended.notes, *study.analysis.notes]
-    if study.copy:
-        report.unbuilt = for_logged_tool(request, study, search.context.tables)
+    if search.best and study.kept:
+        report.unbuilt = for_logged_tool(request, search.best.plan, search.context.tables)
     last = search.best or search.furthest
     if last.fixed and only_outputs_differ([one for one in last.logged if one.role == "root"]):
         report.tool_disagrees = True

@@ -42,7 +42,7 @@ class FirstDifference:
 
 @dataclass
 class Unbuilt:
-    """The layer precisions for a weakly typed TensorRT that is not here, and so built nothing."""
+    """The layer precisions for a weakly typed TensorRT or a tool that built nothing here."""
 
     command: list[str] | None
     options: list[str]

@@ -36,8 +36,10 @@ class OutputsSearch(Search):
         self.locator: Locator | None = None
 
     def run(self, every_remedy: bool) -> None:
-        warns = any(one.id in self.attempts.unwanted.ids for one in self.start.findings)
-        if warns or not (self.start.built.ok or only_outputs_differ(self.start.findings)):
+        if not self.start.plan.settings.model:
+            raise TrtdocError("outputs are compared with an ONNX model's, and this build names none")
+        passes = self.start.built.ok and not self.start.findings
+        if not (passes or only_outputs_differ(self.start.findings)):
             super().run(every_remedy)
             if self.best is None or self.out_of_time:
                 return
@@ -74,6 +76,8 @@ class OutputsSearch(Search):
         assert study is not None
         if not (self.overflows or start.wrong_outputs):
             return start if start.fixed and start.plan.steps else None
+        if study.analysis.finding == "unmendable" and study.analysis.already_fp16:
+            return None
         if self.overflows and study.analysis.finding == "mended" and (fixed := self._keep(start, study)):
             return fixed
         widest = self._widen(start, study)

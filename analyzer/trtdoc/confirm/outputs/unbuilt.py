@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,7 +46,7 @@ def analysis_alone(request: Request, tables: Tables, progress: Progress | None, 
     analysis, report = study.analysis, report_of(study)
     if analysis.finding == "unknown":
         return Verdict("cannot-run", reason=" ".join(filter(None, [why and f"{why}.", analysis.summary])))
-    report.unbuilt = _layer_precisions(settings, _logged_release(request), study, tables)
+    report.unbuilt = _layer_precisions(settings, request, study, tables)
     reason = f"Nothing was built: {why}." if why else "This is a dry run: nothing was built."
     verdict = Verdict(model=settings.model, reason=reason, notes=list(analysis.notes), outputs=report)
     if analysis.finding == "harmless":
@@ -53,27 +54,30 @@ def analysis_alone(request: Request, tables: Tables, progress: Progress | None, 
     return replace(verdict, culprits=culprits_of(analysis))
 
 
-def for_logged_tool(request: Request, study: Study, tables: Tables) -> Unbuilt | None:
-    """A log whose build took the FP16 flag comes from a TensorRT that does not heed a mixed-precision model."""
-    if request.command or not request.logs_wrong_outputs:
+def for_logged_tool(request: Request, fixed: Plan, tables: Tables) -> Unbuilt | None:
+    """The fix in the words of the tool whose log has the mismatch, where the Python API stood in for that tool."""
+    if fixed.settings.argv or not (fixed.study and request.logs_wrong_outputs) or request.start:
         return None
-    return _layer_precisions(_as_named(request, tables), _logged_release(request), study, tables)
+    layers = [name for name, precision in fixed.settings.layer_precisions.items() if precision == "fp32"]
+    return _layer_precisions(_as_named(request, tables), request, fixed.study, tables, layers)
 
 
-def _layer_precisions(settings: Settings, release: Version | None, study: Study, tables: Tables) -> Unbuilt | None:
+def _layer_precisions(
+    settings: Settings, request: Request, study: Study, tables: Tables, layers: Sequence[str] = ()
+) -> Unbuilt | None:
     analysis = study.analysis
-    if "fp16" not in settings.features or analysis.finding != "mended" or analysis.already_fp16:
+    names = list(layers) or [name_of(node) for node in study.kept or analysis.keep]
+    if "fp16" not in settings.features or analysis.finding == "fp32-only" or analysis.already_fp16 or not names:
         return None
-    spelling = spell({"keep_fp32": [name_of(node) for node in analysis.keep]}, settings, release, tables)
+    release = Version.parse(request.logged.tensorrt or "") if request.logged else None
+    spelling = spell({"keep_fp32": names}, settings, release, tables)
     return Unbuilt(spelling.command, spelling.options, spelling.python) if spelling else None
-
-
-def _logged_release(request: Request) -> Version | None:
-    return Version.parse(request.logged.tensorrt or "") if request.logged else None
 
 
 def _as_named(request: Request, tables: Tables) -> Settings:
     logged, given = request.logged, request.settings
+    if request.start:
+        return request.start.settings
     if tool_of(request.command):
         named = read_command(request.command, None, tables)
     else:
