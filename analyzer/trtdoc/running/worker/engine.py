@@ -15,7 +15,8 @@ _TYPES = {
 }  # fmt: skip
 
 
-def parsed(trt: Any, logger: Any, job: dict[str, Any]) -> dict[str, Any]:
+def shape_inputs(trt: Any, logger: Any, job: dict[str, Any]) -> dict[str, Any]:
+    """With the parsed layers too, if the job asks for them."""
     builder = trt.Builder(logger)
     explicit = getattr(trt.NetworkDefinitionCreationFlag, "EXPLICIT_BATCH", None)
     network = builder.create_network(0 if explicit is None else 1 << int(explicit))
@@ -145,7 +146,7 @@ def main(path: str) -> None:
     for plugin in job["plugins"]:
         ctypes.CDLL(plugin, mode=ctypes.RTLD_GLOBAL)
     trt.init_libnvinfer_plugins(logger, "")
-    answer = (infer if "engine" in job else parsed)(trt, logger, job)
+    answer = (infer if "engine" in job else shape_inputs)(trt, logger, job)
     Path(path).write_text(json.dumps({"answer": answer}), encoding="utf-8")
 
 
