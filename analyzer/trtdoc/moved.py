@@ -93,6 +93,13 @@ RENAMED = {
     "trtdoc.knowledge.model": {"SEVERITIES": "vocabulary.SEVERITIES"},
     "trtdoc.knowledge.schema": {"ONLY_OFF": "vocabulary.REMOVABLE", "REWRITES": "vocabulary.REWRITE_NAMES"},
     "trtdoc.output.formats": {"FORMATS": "vocabulary.FORMATS"},
+    "trtdoc.output.site": {"render_site": "catalogue.pages.render_site"},
+    "trtdoc.output.site.conditions": {"describe": "catalogue.released.describe"},
+    "trtdoc.output.site.prose": {
+        name: f"catalogue.released.{name}" for name in ("filled", "prose", "sentences", "to_paste", "with_placeholders")
+    },
+    "trtdoc.output.site.reference": {name: f"catalogue.released.{name}" for name in ("cell", "layout")},
+    "trtdoc.output.site.snippets": {name: f"catalogue.released.{name}" for name in ("Pasteable", "Snippet", "Speller")},
     "trtdoc.output.verdict": {"runtime_text": "api.released.runtime_text"},
 }
 """Single names that left a module, with where each is now."""

@@ -9,7 +9,7 @@ from trtdoc.knowledge.signature import signature
 from trtdoc.output.safe import printable
 
 _CODE = re.compile(r"`([^`]+)`")
-_PLACEHOLDER = re.compile(r"(<[a-z_][a-z0-9_. ]*>)")
+PLACEHOLDER = re.compile(r"(<[a-z_][a-z0-9_. ]*>)")
 _OPTION_START = re.compile(r"(?<= )(?='?-)")
 _ADDRESS = re.compile(r"https?://(?P<host>[^\s/<>\"\\?#]+)(?P<path>[^\s<>\"]*)")
 _THREAD = re.compile(r"/([^/]+/[^/]+)/(?:issues|pull|discussions)/(\d+)")
@@ -34,7 +34,7 @@ def code(text: str) -> Markup:
 def with_placeholders(text: str, placeholders: Iterable[str]) -> Markup:
     """Marks these parts, each such as `<name>`. The brackets stay, so that a copy shows what to fill in."""
     wanted = set(placeholders)
-    parts = _PLACEHOLDER.split(clean(text))
+    parts = PLACEHOLDER.split(clean(text))
     return join(Markup("<var>{}</var>").format(part) if part in wanted else part for part in parts)
 
 

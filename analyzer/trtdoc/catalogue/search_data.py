@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from trtdoc.catalogue.names import table_path
+from trtdoc.catalogue.names import release_key, table_path
 from trtdoc.diagnosis.lookups.references import references
 from trtdoc.knowledge.base import KnowledgeBase
 from trtdoc.knowledge.model import Entry
@@ -12,10 +12,6 @@ from trtdoc.knowledge.search.documents import documents, small_words
 from trtdoc.knowledge.search.index import RANKING
 from trtdoc.knowledge.signature import signature
 from trtdoc.versions import Version
-
-
-def release_key(release: Version) -> str:
-    return "rtx" if release.rtx else str(release)
 
 
 def search_script(entries: Sequence[Entry], releases: Sequence[Version]) -> str:
