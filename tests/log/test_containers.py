@@ -143,8 +143,21 @@ def test_records_that_were_printed_over_several_lines(indent):
     assert causes(json.dumps({"events": records}, indent=indent)) == causes(PARSER)
 
 
-def test_a_page_whose_only_line_ends_are_breaks():
-    assert causes("<br>".join(FAILED.splitlines())) == causes(FAILED)
+@pytest.mark.parametrize("indent", [0, "\t"])
+def test_indented_json_behind_other_text(indent):
+    for value in ([{"message": line} for line in PARSER.splitlines()], {"lines": PARSER.splitlines()}):
+        assert causes("$ fetch-logs\n" + json.dumps(value, indent=indent)) == causes(PARSER)
+
+
+@pytest.mark.parametrize("value", [{"text": "Killed"}, {"on_error": {"message": "ERROR: failed to build the engine"}}])
+def test_json_that_a_program_prints_is_not_its_log(value):
+    built = f"{STAMP} [TRT] [I] Engine generation completed in 3.2 seconds.\n"
+    assert report_of(built + json.dumps(value, indent=2)).outcome == "succeeded"
+
+
+@pytest.mark.parametrize("tag", ["<br>", "<BR />", "</br>"])
+def test_a_page_whose_only_line_ends_are_breaks(tag):
+    assert causes(tag.join(PARSER.splitlines())) == causes(PARSER)
 
 
 def test_lines_keep_the_files_numbers_around_a_long_string():

@@ -38,6 +38,20 @@ def test_real_logs(name):
     assert same(log(name)).builds
 
 
+def test_what_is_kept_from_earlier_logs_changes_no_report():
+    reworded = f"{STAMP} [E] [TRT] Could not find an implementation for the node %s\n"
+    logs = [
+        *(log(path.name) for path in sorted(LOGS.glob("rtx-*.log"))),
+        reworded % "a",
+        reworded % "a",
+        reworded % "b",
+    ]
+    shared = open_knowledge()
+    for data in logs:
+        assert report_of(data, kb=shared).to_dict() == report_of(data, kb=open_knowledge()).to_dict()
+    assert report_of(logs[-1], kb=shared).builds[0].roots[0].match == "fuzzy"
+
+
 @pytest.mark.parametrize("form", ["docker json", "stacked", "colour", "blank lines"])
 def test_a_wrapped_verbose_log(form):
     head = b"".join(log("trtexec-verbose.log.gz").splitlines(keepends=True)[:1500])
@@ -54,6 +68,16 @@ def test_an_error_is_read_behind_a_prefix_that_is_otherwise_passed_over(prefix, 
     for error in (NO_IMPLEMENTATION, "[TensorRT] ERROR: Could not find any implementation for node a\n"):
         [root] = same(idle + prefix + error + idle).builds[0].roots
         assert (root.id, root.line) == ("no-implementation", 51)
+
+
+def test_an_error_is_read_behind_a_wrappers_time_and_verbose_level():
+    idle = f"{STAMP} [V] step is done\n" * 50
+    assert same(f"{idle}{STAMP} [V] {NO_IMPLEMENTATION}{idle}").builds[0].roots[0].line == 51
+
+
+def test_an_overlong_verbose_line_gets_no_note():
+    idle = f"{STAMP} [V] [TRT] Tactic: 0x1\n" * 50
+    assert not same(f"{idle}{STAMP} [V] [TRT] {'x' * 70_000}\n{NO_IMPLEMENTATION}").notes
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in LOGS.glob("*.gz")))

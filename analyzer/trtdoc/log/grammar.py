@@ -50,8 +50,10 @@ _LEVEL_WORD = re.compile(
     r"(?i)^\[?([ewivxfud!])(?=[\]:\d ])|(?<![a-z])(err|fatal|bug|crit|warn|info|success|verb|debug|trace|layer)"
 )
 _OWN_VERBOSE = re.compile(r"\[[VXU][\]:]|Layer\(|DEBUG:torch_tensorrt|DEBUG: \[Torch-")
-_INNER_LOGGER = re.compile(r"\[(\d\d/\d\d/|[EW!]\])|\[(TRT|TensorRT)\] (\[[EW]\]|ERROR: )")
-"""Behind a bare verbose level, this shows that the level was a wrapper's."""
+_INNER_PREFIX = re.compile(r"\[(\d\d/\d\d/|[EW!]\])")
+"""Behind a verbose level with no tag of TensorRT's, this shows that the level was a wrapper's."""
+_INNER_TAG = re.compile(r"\[(TRT|TensorRT)\] (\[[EW]\]|ERROR: )")
+"""So does this, if there is no time either."""
 _LEVELS: dict[Level, tuple[str, ...]] = {
     "error": ("e", "f", "!", "err", "fatal", "bug", "crit"),
     "warning": ("w", "warn"),
@@ -175,9 +177,16 @@ class _Prefixes:
         self.logged = self.logged or name in _LOGGERS
         if name == "LEVEL" or (name == "WORD_LEVEL" and self._is_a_loggers_word(start)):
             self.level, self._bracketed = _level(self._line[start:end]), name == "LEVEL"
-            logged = "TRT_TAG" in self.last or "TIME" in self.last
-            own = logged or (_OWN_VERBOSE.match(self._line, start) and not _INNER_LOGGER.match(self._line, end))
-            self.settled = self.level == "verbose" and bool(own)
+            self.settled = self.level == "verbose" and self._is_own(start, end)
+
+    def _is_own(self, start: int, end: int) -> bool:
+        """Whether this verbose level is that of TensorRT or a tool on it, and not a wrapper's."""
+        if "TRT_TAG" in self.last:
+            return True
+        if _INNER_PREFIX.match(self._line, end):
+            return False
+        bare = _OWN_VERBOSE.match(self._line, start) and not _INNER_TAG.match(self._line, end)
+        return "TIME" in self.last or bool(bare)
 
     def _is_a_loggers_word(self, start: int) -> bool:
         """Each layer has its own level and the innermost knows best, but a word in a message is no layer."""

@@ -83,9 +83,9 @@ class VerboseSkip:
         bare = prefix.rstrip(b" ")
         spaces = (b"", b" ", b"  +")[min(len(prefix) - len(bare), 2)]
         # After a bare level there may be TensorRT's tag or a whole prefix, and such a line is another's to judge.
-        first = rb"(?!\[T)[^ ]" if "TRT_TAG" not in line.shape.prefixes else b"[^ ]"
-        if "TIME" not in line.shape.prefixes:
-            first = rb"(?!\[|ERROR: )[^ ]"
+        first = rb"(?!ERROR: )[^ \[]"
+        if "TIME" in line.shape.prefixes and "TRT_TAG" in line.shape.prefixes:
+            first = b"[^ ]"
         opening = raw[: at + len(bare)].translate(_DIGITS)
         if len(self._met) >= _MOST_INERT:
             self._met.clear()

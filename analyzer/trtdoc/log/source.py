@@ -124,10 +124,14 @@ class Source:
             )
 
     def shorten(self, line: bytes, number: int) -> bytes:
-        self.note(number, f"{limits.LINE_BYTES >> 10} KiB; only its ends and its first error are read")
+        from trtdoc.log.grammar import shape_of  # commands that parse nothing import this module too
+
         half = limits.LINE_BYTES // 2
         ends = line[:half] + CUT + line[-half:]
         error = b"" if _first_error(line, 0, half) else _first_error(line, half, -half)
+        is_verbose = shape_of(line[:1000].decode(errors="replace")).settled
+        if error or not is_verbose:  # other verbose lines are skipped unseen, with no note
+            self.note(number, f"{limits.LINE_BYTES >> 10} KiB; only its ends and its first error are read")
         return error + CUT + ends if error else ends
 
     def _as_utf8(self, chunks: Iterator[bytes], encoding: str) -> Iterator[bytes]:

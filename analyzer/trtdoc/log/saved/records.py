@@ -15,10 +15,11 @@ _JSON = re.compile(r'\[?\{ ?"')
 _PAIR = re.compile(r'([\w.@-]+)=("(?:[^"\\]|\\.)*"|\S*)(?: +|$)')
 _LOGFMT = re.compile(r"(?<![^ ])(?:time|ts|t|timestamp|level|lvl|msg|message)=")
 _STRING = re.compile(r"""(?<![\w\\])b?(?:"[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*')""")
-_WHOLE_STRING = re.compile(r'( *|.{1,300}\.cc:\d+\] )("[^"\\]*(?:\\.[^"\\]*)*")(,?)')
-_MEMBER = re.compile(r'\s+("[^"\\]{1,80}" ?: ?".*"),?')
+_WHOLE_STRING = re.compile(r'([ \t]*|.{1,300}\.cc:\d+\] )("[^"\\]*(?:\\.[^"\\]*)*")(,?)')
+_MEMBER = re.compile(r'\s*("[^"\\]{1,80}" ?: ?".*"),?')
 _MESSAGES = ("log", "message", "msg", "@message", "text", "textpayload", "event", "body", "line", "stdout", "stderr")
-_LOGGED = re.compile(r"\n|\[[EWF!]\] |\[TRT\]|\[TensorRT|Error Code")
+_TAGGED = re.compile(r"\[[EWF!]\] |\[TRT\]|\[TensorRT|Error Code")
+_LOGGED = re.compile(rf"\n|{_TAGGED.pattern}")
 _LEVELS = ("level", "levelname", "lvl", "severity", "log.level", "@level")
 _LEVEL_NAMES = {
     "err": "ERROR", "fat": "ERROR", "cri": "ERROR", "war": "WARNING", "inf": "INFO", "deb": "DEBUG", "tra": "DEBUG",
@@ -27,17 +28,22 @@ _WRITERS = ("pod", "container", "container_name", "rank", "local_rank")
 _PREFIX_LENGTH = 400
 
 
-def unpacked(line: str) -> str | None:
-    """The lines that this one holds; None if it is a plain line."""
+def is_a_logged_member(line: str) -> bool:
+    """Whether this line of indented JSON holds a logger's line."""
+    return bool(_MEMBER.fullmatch(line) and _TAGGED.search(line))
+
+
+def unpacked(line: str, members: bool = False) -> str | None:
+    """The lines that this one holds; None if it is a plain line. With `members`, records may span several lines."""
+    member = _MEMBER.fullmatch(line) if members else None
+    record = f"{{{member[1]}}}" if member else line
     try:
-        return _from_json(line) or _from_logfmt(line) or _from_repr(line) or _from_strings(line)
+        return _from_json(record) or _from_logfmt(line) or _from_repr(line) or _from_strings(line)
     except RecursionError:
         return None
 
 
 def _from_json(line: str) -> str | None:
-    if member := _MEMBER.fullmatch(line):  # of a record that was printed over several lines
-        line = f"{{{member[1]}}}"
     found = _JSON.search(line, 0, _PREFIX_LENGTH)
     if not found:
         return None

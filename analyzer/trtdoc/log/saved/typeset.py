@@ -3,7 +3,7 @@
 import re
 
 ENTITY = r"&(?:gt|lt|amp|quot|apos|nbsp|#\d{1,7}|#x[0-9a-fA-F]{1,6});"
-BREAK = r"<br ?/?>"
+BREAK = r"</?(?:br|BR) ?/?>"
 _ENTITY = re.compile(ENTITY)
 _PLAIN = str.maketrans({"“": '"', "”": '"', "‘": "'", "’": "'", "→": "->", "\u2011": "-"})
 _NODE_EDGE = re.compile(r"[–—]-? ((?:Begin|End) node) [–—]-?")

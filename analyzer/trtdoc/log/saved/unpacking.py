@@ -22,6 +22,7 @@ _SIGNS = [
 ]
 _BREAK = (b"<", re.compile(BREAK.encode()))
 """Verbose logs are full of its byte, so it is a sign only in a log whose head has one."""
+_INDENTED_JSON = re.compile(rb"\s*(?:\[\s*)?\{\n|\[\n")
 _WINDOW = 2000
 """Bytes that are searched for a sign from where its byte was found."""
 
@@ -30,6 +31,8 @@ class Unpacker:
     def __init__(self, places: Places, head: bytes = b"") -> None:
         self._has_breaks = bool(_BREAK[1].search(head))
         self._signs = [*_SIGNS, _BREAK] if self._has_breaks else _SIGNS
+        self._members = bool(_INDENTED_JSON.match(head))
+        """Indented JSON is the log. Until that is shown, it is a program's settings or answers, whatever they say."""
         self._places = places
         self._typesetting = Typesetting()
 
@@ -51,9 +54,10 @@ class Unpacker:
         return b"".join([*pieces, block[done:]]) if pieces else block
 
     def _plain(self, line: str) -> str:
-        from trtdoc.log.saved.records import unpacked  # most logs need none of it
+        from trtdoc.log.saved.records import is_a_logged_member, unpacked  # most logs need none of it
 
-        text = unpacked(line) or line
+        self._members = self._members or is_a_logged_member(line)
+        text = unpacked(line, self._members) or line
         if text is not line and "\\n" in text:  # a record's message may itself be a string's repr
             text = "\n".join(unpacked(inner) or inner for inner in text.split("\n"))
         if self._has_breaks:
