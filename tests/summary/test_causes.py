@@ -11,12 +11,15 @@ ALIKE = [
     ["Frobnicator gave up on node /enc/layer.3/Conv after 12 tries", "Frobnicator gave up on node stem after 7 tries",
      "Frobnicator gave up on node (Unnamed Layer* 9) [Shuffle] after 1,024 tries",
      "Frobnicator gave up on node {ForeignNode[a + b...Add_7]} after 3 tries",
+     "Frobnicator gave up on node PWN(PWN(Sigmoid_1), Mul_2) after 3 tries",
+     "Frobnicator gave up on node [CONVOLUTION]-[aten_ops.convolution.default]-[/conv1/convolution] after 3 tries",
      "Frobnicator gave up on node conv1 + relu + PWN(x) after 3 tries", "Frobnicator gave up on node 'my node' after 0x1f tries"],
     ["Frobnicator did not give up on node stem after 7 tries"],
     ["Frobnicator gave way on node stem after 7 tries"],
     ["Cannot spill tensor logits of shape [1,3,224,224] to /tmp/a/b.bin (512 MiB)",
      r"Cannot spill tensor output of shape [8, 77] to C:\Temp\c.bin (2 GiB)"],
     ["logits: the wobble is too wide", "/head/Add_3: the wobble is too wide"],
+    ["Frob kernel deadbeef wobbles", "Frob kernel 12ab9f00 wobbles"],
     ["Frob call gave FROB_STATUS_ALLOC_FAILED"], ["Frob call gave FROB_STATUS_BAD_PARAM"],
     ["Frob has no attribute 'wobble_fast'"], ["Frob has no attribute 'wobble_slow'"],
     ["Frob stopped, condition: a.wobble_x <= 4"], ["Frob stopped, condition: b.wobble_y <= 4"],
@@ -67,7 +70,7 @@ def test_new_still_and_gone(here):
     found = compared(here, {"a.log": LAYERNORM, "b.log": SHORT_PASS, "c.log": unknown("Frob broke")},
                      {"a.log": LAYERNORM, "b.log": WORKSPACE, "c.log": SHORT_PASS})  # fmt: skip
     assert states(found) == [("no-implementation", "new", 1), ("plugin-not-found", "still", 1), (None, "gone", 0)]
-    assert found.exit_code == 1 and found.broke == ["now/b.log"] and "passes now: before/c.log" in str(found)
+    assert found.exit_code == 1 and found.broke == ["now/b.log"] and "passes now: now/c.log" in str(found)
 
 
 def test_a_known_cause_that_spreads_is_told_and_does_not_fail(here):
@@ -148,6 +151,22 @@ def test_it_built_last_week(here):
         ("options", "--memPoolSize=workspace:4096", "--memPoolSize=workspace:4G"),
         ("warning", None, "tactic-skipped-for-memory"),
     }  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "differs"),
+    [
+        ("--layerPrecisions=/a/Pow:fp32", "--layerPrecisions=/b/Pow:fp32", True),
+        ("--shapes=in/a:1x3,in/b:1x3", "--shapes=in/a:64x3,in/b:1x3", True),
+        ("--plugins=/1/a.so,/1/b.so", "--plugins=/2/b.so", True),
+        ("--plugins=/1/a.so,/1/b.so", "--plugins=/2/a.so,/2/b.so", False),
+        ("--calib=C:/1/a.cache", "--calib=D:/2/a.cache", False),
+    ],
+)
+def test_only_a_files_folder_is_no_change(here, before, now, differs):
+    logs = [SHORT_PASS.replace(b"--duration=1", option.encode()) for option in (before, now)]
+    found = compared(here, {"a.log": logs[0]}, {"a.log": logs[1]})
+    assert changes(found) == ({("options", before, now)} if differs else set())
 
 
 def test_a_fact_that_one_log_does_not_state_is_no_change(here):

@@ -43,6 +43,21 @@ def test_a_folder_holds_other_things_too(here):
         assert found.exit_code == 1 and "n/weights" in found.skipped
 
 
+@pytest.mark.parametrize("indent", [None, 1])
+def test_json_is_a_log_only_if_it_holds_one(here, indent):
+    told = {"tool": "tensorrt-llm", "cause": "The process was killed, most likely for lack of host memory."}
+    files = {"notes.json": told, "job.json": {"stdout": LAYERNORM.decode()}}
+    folder(here / "n", {name: json.dumps(value, indent=indent).encode() for name, value in files.items()})
+    assert outcomes(trtdoc.summary("n")) == {"n/job.json": "failed"}
+
+
+def test_a_history_is_no_log(here):
+    trtdoc.summary(folder(here / "n", {"a.log": LAYERNORM}), db="n/history")
+    assert trtdoc.summary("n").skipped == ["n/history"]
+    with pytest.raises(trtdoc.TrtdocError, match="give a history to --since"):
+        trtdoc.summary("n/history")
+
+
 def test_its_own_reports_are_no_logs(here):
     found = trtdoc.summary(folder(here / "n", {"a.log": (LOGS / "rtx-lfs-pointer.log").read_bytes()}))
     reports = {"s.txt": str(found), "s.json": json.dumps(found.to_dict()), "s": found.to_markdown()}

@@ -14,7 +14,8 @@ Difference = tuple[str, str | None, str | None]
 """What differs, with its value before and after."""
 _WRITES = re.compile(r"-o|--output|--(?:save|export)[\w-]*")
 """Options that say where a result goes, which changes nothing of the build."""
-_FOLDERS = re.compile(r"^[^=]*[/\\]")
+_FOLDERS = re.compile(r"(?:[A-Za-z]:)?[^:]*[/\\](?=[^:]*$)")
+"""A value with a colon, such as `/block/Pow:fp32` or `in/ids:1x8`, names a layer or a tensor and no file."""
 
 
 def facts_of(build: Build) -> dict[str, str]:
@@ -86,4 +87,7 @@ def changed_options(before: dict[str, dict[str, str]], after: dict[str, dict[str
 
 def _gist(option: str | None) -> list[str] | None:
     """A file counts by its name alone, since each night has a folder of its own."""
-    return None if option is None else [_FOLDERS.sub("", word) for word in re.split("[= ]", undated(option))]
+    if option is None:
+        return None
+    words = (word.strip("'") for word in re.split("[= ,]", undated(option)))
+    return [word[folders.end() :] if (folders := _FOLDERS.match(word)) else word for word in words]

@@ -11,13 +11,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from trtdoc.errors import TrtdocError
-from trtdoc.summary.reading import storable
+from trtdoc.summary.reading import DATABASE, storable
 from trtdoc.summary.records import BuildRecord, LogRecord, Problem
 
 APPLICATION = int.from_bytes(b"trtd", "big")
 VERSION = 1
 WAIT_SECONDS = 120
-_MAGIC = b"SQLite format 3\0"
 _PROBLEM = {
     "role": str, "counts": bool, "id": str, "generic": bool, "cause": str, "decided": bool, "operator": str,
     "title": str, "wording": str, "message": str, "line": int,
@@ -74,7 +73,7 @@ def is_database(path: str) -> bool:
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return False
     with open(path, "rb") as file:
-        return file.read(len(_MAGIC)) == _MAGIC
+        return file.read(len(DATABASE)) == DATABASE
 
 
 class _Connection(sqlite3.Connection):

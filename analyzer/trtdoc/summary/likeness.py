@@ -6,7 +6,13 @@ from trtdoc.diagnosis.report import Finding
 
 _NAME_FIELDS = ("node", "layer", "tensor", "name", "input")
 _LONGEST = 2000
-_BRACKETED_NAME = re.compile(r"\{?ForeignNode\[.*?(?:\]\}|\](?=[\s.,)]|$)|$)|\(Unnamed \w+\* \d+\)(?: \[\w+\])?\S*")
+_BRACKETED_NAME = re.compile(
+    r"\{?ForeignNode\[.*?(?:\]\}|\](?=[\s.,)]|$)|$)|\(Unnamed \w+\* \d+\)(?: \[\w+\])?\S*"
+    r"|\[[A-Z_]+\]-\[[^\]]*\]-\[[^\]]*\]\S*"  # Torch-TensorRT's name of a layer
+)
+_POINTWISE = re.compile(r"PWN\([^()]*\)")
+"""The innermost of the layers that TensorRT fused into one."""
+_HEXADECIMAL = re.compile(r"\b(?:0x[\da-fA-F]+|[\da-f]{8,})\b")
 _FUSED_NAMES = re.compile(r"(?<!\S)\S+(?: (?:\+|\|\|) \S+)+")
 _QUOTED = re.compile(r"""(?<!\w)(["'`])(?!\s)(.*?)\1(?!\w)""")
 _CODE = re.compile(
@@ -52,11 +58,13 @@ def wording_of(finding: Finding) -> str:
 
 
 def _without_numbers(text: str) -> str:
-    return " ".join(re.sub(r"\d+", "0", text).split())
+    return " ".join(re.sub(r"\d+", "0", _HEXADECIMAL.sub("0", text)).split())
 
 
 def _without_names(text: str, finding: Finding) -> str:
-    text = _BRACKETED_NAME.sub("*", text)
+    text = _BRACKETED_NAME.sub("*", _HEXADECIMAL.sub("0", text))
+    while _POINTWISE.search(text):
+        text = _POINTWISE.sub("*", text)
     text = _QUOTED.sub(lambda quoted: quoted[2] if _is_a_sentence(quoted[2]) else "*", text)
     for name in (str(finding.fields[field]) for field in _NAME_FIELDS if finding.fields.get(field)):
         if name.lower() not in _ORDINARY:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from trtdoc.diagnosis.analysis import diagnose
 from trtdoc.diagnosis.outcome.gate import Gate
-from trtdoc.diagnosis.report import Report
+from trtdoc.diagnosis.report import Build, Report
 from trtdoc.diagnosis.situation import Hints
 from trtdoc.errors import TrtdocError
 from trtdoc.knowledge.base import KnowledgeBase, open_knowledge
@@ -25,6 +25,8 @@ DEPTH = 3
 """Archives inside one another that are opened."""
 SKIPPED = "skipped"
 _OWN_REPORT = re.compile(rb'\s*\{\s*"schema": \d+,\s*"(?:logs|totals|verdict|files)"|[\w :#]{1,24} \d+ logs? \xc2\xb7 ')
+_JSON_MEMBER = re.compile(r'"[\w-]+" ?: ?"')
+DATABASE = b"SQLite format 3\0"
 
 
 class Rules(NamedTuple):
@@ -106,10 +108,11 @@ class Reader:
 
     def _diagnosed(self, item: Item, chunks: Iterator[bytes], expected: bool) -> LogRecord:
         rules, digest = self._rules, hashlib.sha256()
-        if not item.given:
-            head, chunks = peek(chunks, 200)
-            if _OWN_REPORT.match(head):
-                return item.record(SKIPPED)
+        head, chunks = peek(chunks, 200)
+        if head.startswith(DATABASE) and item.given:
+            raise TrtdocError(f"{item.path}: this is a database, not a log; give a history to --since or --db")
+        if head.startswith(DATABASE) or (_OWN_REPORT.match(head) and not item.given):
+            return item.record(SKIPPED)
 
         def digested() -> Iterator[bytes]:
             for chunk in chunks:
@@ -129,9 +132,14 @@ class Reader:
 def _shows_a_build(report: Report, name: str) -> bool:
     """Whether a file that is not named as a log is one. A list of requirements names TensorRT too."""
     builds = report.builds if report.from_tensorrt else []
-    if name.lower().endswith(".json"):  # mostly results and settings, which may quote an error with no logger's prefix
-        builds = [build for build in builds if build.tool]
+    if name.lower().endswith(".json"):  # mostly results and settings, which may speak of an error
+        builds = [build for build in builds if build.tool and not _is_only_told(build)]
     return any(build.findings or build.outcome != "unknown" or build.model or build.command for build in builds)
+
+
+def _is_only_told(build: Build) -> bool:
+    """Whether every finding is still a member of a JSON object. A log's lines would have been taken out of it."""
+    return bool(build.findings) and all(_JSON_MEMBER.search(finding.message) for finding in build.findings)
 
 
 def _items(item: Item, chunks: Iterator[bytes], depth: int) -> Iterator[tuple[Item, Iterator[bytes]]]:

@@ -20,7 +20,7 @@ def summary_markdown(summary: Summary, everything: bool = False) -> str:
         lines += [f"Note: {escape(note)}", ""]
     causes = phrases.in_order(summary)
     for cause in causes[:most]:
-        lines += _cause(cause, items, everything)
+        lines += _cause(cause, summary, items, everything)
     lines += _more(causes, most, "more cause")
     lines += _changes(summary, most, items)
     if summary.missing:
@@ -41,13 +41,14 @@ def _some(logs: Sequence[str], most: int | None) -> str:
     return ", ".join(map(code, logs[:most])) + (f" and {left} more" if left else "")
 
 
-def _cause(cause: Cause, items: int | None, everything: bool) -> list[str]:
+def _cause(cause: Cause, summary: Summary, items: int | None, everything: bool) -> list[str]:
     state = [str(cause.status).capitalize()] * bool(cause.status) + [counted(cause.count, "log")] * bool(cause.count)
     title = escape(cause.title) if cause.id else code(cause.title)
     lines = [f"### {', '.join(state)}: {code(phrases.label(cause))} {title}", ""]
     lines += fenced([cause.message], "text") if cause.generic else []
     lists = [("operators", cause.operators), ("in", cause.logs), ("spread to what used to pass", cause.spread)]
-    lines += [f"- {lead.capitalize()}: {_some(own, items)}" for lead, own in lists + phrases.fates(cause) if own]
+    lists += phrases.fates(cause, summary)
+    lines += [f"- {lead.capitalize()}: {_some(own, items)}" for lead, own in lists if own]
     lines.append("")
     for fix in filter(None, [cause.fix, *cause.other_fixes[: None if everything else 0]]):
         lines += _fix(fix, cause, items)

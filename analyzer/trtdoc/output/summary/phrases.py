@@ -68,9 +68,13 @@ def label(cause: Cause) -> str:
     return f"{'error' if cause.role == 'root' else 'warning'}[{cause.id or 'unknown'}]"
 
 
-def fates(cause: Cause) -> list[tuple[str, list[str]]]:
-    """What became of the logs that had a cause which is gone."""
-    found = [(words, [one.log for one in cause.was_in if one.now == fate]) for fate, words in _FATES.items()]
+def fates(cause: Cause, summary: Summary) -> list[tuple[str, list[str]]]:
+    """What became of the logs that had a cause which is gone, each under the path that it has now."""
+    paths = {log.paired_with: log.path for log in summary.logs} if cause.was_in else {}
+    found = [
+        (words, [paths.get(one.log, one.log) for one in cause.was_in if one.now == fate])
+        for fate, words in _FATES.items()
+    ]
     return [(words, logs) for words, logs in found if logs]
 
 

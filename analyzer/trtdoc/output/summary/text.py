@@ -129,7 +129,7 @@ class _Page:
             self._logs(cause.logs, f"{_MARGIN}in   ")
         if cause.spread:
             self._logs(cause.spread, f"{_MARGIN}spread to what used to pass: ", "yellow")
-        for words, logs in phrases.fates(cause)[: None if detail == FULL else 1]:
+        for words, logs in phrases.fates(cause, self._summary)[: None if detail == FULL else 1]:
             self._logs(logs, f"{_MARGIN}{words}: ")
 
     def _fix(self, fix: SharedFix, cause: Cause, detail: int) -> None:
@@ -168,9 +168,8 @@ class _Page:
     def _footer(self, layout: _Layout) -> None:
         summary, details = self._summary, layout.details
         for one in summary.unreadable[: None if self._everything else _UNREADABLE]:
-            error = printable(one.error)
-            error = error if self._everything else short_name(error, self._screen.width - 9)
-            self._screen.verbatim(error, self._screen.paint("Unread:  ", "yellow"), style="")
+            path = one.path if self._everything else _some([one.path], self._screen.width // 2)
+            self._line(one.error.replace(one.path, path, 1), "Unread:  ", lead_style="yellow", rows=2)
         if self._everything:
             self._the_rest()
             return
