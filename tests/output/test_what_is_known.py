@@ -124,7 +124,8 @@ def test_a_precision_on_11_gets_a_conversion_and_the_build_of_its_result(option,
     advice = lead(banner(f"{option} --buildOnly") + f"{STAMP} [E] Unknown option: {option}\n").remedies[0]
     written = re.search(r"--output_path (\S+)", advice.run)[1]
     assert words in advice.run and "nvidia-modelopt" in advice.cost
-    assert (advice.command, advice.action) == (["trtexec", f"--onnx={written}", "--skipInference"], {})
+    action = {"mixed_precision": True} if option == "--fp16" else {}
+    assert (advice.command, advice.action) == (["trtexec", f"--onnx={written}", "--skipInference"], action)
 
 
 def test_a_message_that_only_trtexec_prints_is_answered_for_trtexec():

@@ -120,6 +120,7 @@ def _paste(advice: Advice, spelling: Spelling, situation: Situation) -> None:
     advice.command, advice.options = spelling.command, list(spelling.options)
     advice.run = quote(spelling.run) if spelling.run else None
     if spelling.run and spelling.run[0] == "trtdoc" and situation.settings.argv:  # keeps the user's other settings
-        advice.run = quote(["trtdoc", "confirm", "--", *situation.settings.argv])
+        outputs = ["--outputs"] if advice.action.get("check_outputs") else []
+        advice.run = quote(["trtdoc", "confirm", *outputs, "--", *situation.settings.argv])
     advice.python, advice.note = list(spelling.python), spelling.note
     advice.summary = spelling.summary or advice.summary
