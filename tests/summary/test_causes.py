@@ -124,6 +124,12 @@ def test_pairing(here, before, now, pairs):
     assert [one.paired_with for one in found.logs] == [name and f"before/{name}" for name in pairs]
 
 
+def test_jobs_that_were_numbered_anew_pair_by_model(here):
+    before = {"0.log": model("a.onnx"), "1.log": model("b.onnx"), "2.log": model("c.onnx")}
+    found = compared(here, before, {"0.log": model("b.onnx"), "1.log": model("a.onnx"), "2.log": model("d.onnx")})
+    assert [log.paired_with for log in found.logs] == ["before/1.log", "before/0.log", "before/2.log"]
+
+
 def test_an_archive_pairs_with_a_folder_and_the_last_night_given_wins(here):
     folder(here, {"mon.tgz": tarred({"a.log": SHORT_PASS, "b.log": SHORT_PASS}, "gz"), "tue/a.log": SHORT_PASS})
     found = trtdoc.summary(folder(here / "wed", {"a.log": WORKSPACE, "b.log": WORKSPACE}), since=["mon.tgz", "tue"])

@@ -51,9 +51,7 @@ def pairs_of(tonight: Sequence[LogRecord], before: Sequence[LogRecord]) -> dict[
     if len(tonight) == len(before) == 1:
         return {0: 0}
     pairing = _Pairing(tonight, before)
-    for key in _BY_PLACE:
-        pairing.pair(key)
-    for key in _BY_END_OF_PATH:
+    for key in (*_BY_PLACE, *_BY_END_OF_PATH):
         pairing.pair(key, same_model=True)
     if {log.source for log in tonight} == {log.source for log in before}:  # each path given has its earlier one
         pairing.pair(lambda log: (log.source, _plain(log.name)), same_model=True)
@@ -62,6 +60,8 @@ def pairs_of(tonight: Sequence[LogRecord], before: Sequence[LogRecord]) -> dict[
     pairing.pair(partial(_end_of_path, parts=1), same_model=True)
     for key in _BY_MODEL:
         pairing.pair(key, several=True, left_over=True)
+    for key in _BY_PLACE:  # the job now builds a model that no earlier one did
+        pairing.pair(key)
     return pairing.pairs
 
 
