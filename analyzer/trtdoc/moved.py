@@ -74,7 +74,7 @@ RENAMED = {
     "trtdoc.confirm.building": {
         "build": "api.released.build",
         "facts_of": "api.released.facts_of",
-        "tool_environment": "running.builders.command._environment",
+        "tool_environment": "running.builders.command.environment_for",
     },
     "trtdoc.confirm.moves": {"blame": "trials.suspects.suspects"},
     "trtdoc.confirm.proof": {"NOISE_LIMIT": "trials.proof.NOISE_LIMIT"},
