@@ -11,7 +11,7 @@ TOKEN = re.compile(
 
 NUMERIC = re.compile(
     r"(?i)[\d\W_]+|0x[\da-f]+|[-+]?\d[\d.]*(?:e[-+]?\d+|[kmgt]i?b?|b|[mu]?s|d|f|u|l+|st|nd|rd|th)|-?\d+(?:x-?\d+)+"
-    r"|k?(?:u?int|b?float|fp|bf|tf|half|[fiu])\d\d?(?:_t)?|(?:sm|cu|cp|v|r)_?\d[\d.]*|(?:lt\.)?so[.\d]+"
+    r"|\d{4}-\d\d-\d\dT\d+|k?(?:u?int|b?float|fp|bf|tf|half|[fiu])\d\d?(?:_t)?|(?:sm|cu|cp|v|r)_?\d[\d.]*|(?:lt\.)?so[.\d]+"
 )
 """Numbers, sizes, shapes, types and releases."""
 
@@ -20,12 +20,13 @@ VENDOR_URL = re.compile(
     r"https?://(?:(?:docs|developer|www|pypi)\.nvidia\.com|github\.com/(?:NVIDIA|onnx)(?=/)|onnxruntime\.ai)[\w/.#-]*"
 )
 
-_VALUE = r"""(?P<it>"[^"\n]*"|'[^'\n]*'|[^\s"']+)"""
+_VALUE = r"""(?P<it>"[^"\n]*"|'[^'\n]*'|[^\s"'`]+)"""
 _SECRET_KEY = (
     r"(?:token|secret|passw(?:or)?d|passphrase|(?:api|access|secret|private|license|model)[-_ ]?key|credentials?)"
 )
 SECRET_OPTION = re.compile(rf"(?i)--[\w-]{{0,30}}(?:{_SECRET_KEY}|key)")
 SECRETS = (
+    re.compile(r"(?<![\w-])(?P<it>(?:(?:sk|nvapi|glpat|xox[a-z])-|(?:gh[a-z]|hf)_|A[KS]IA)[\w-]{16,})"),
     re.compile(rf"(?:\bBearer|(?i:authorization: *(?:basic|token))) +{_VALUE}"),
     re.compile(
         rf"""(?i)(?:{_SECRET_KEY}["']? ?[=:] ?(?![\d\[][\dx,\]]*(?:\s|,|$))|--[\w-]{{0,30}}{_SECRET_KEY} ){_VALUE}"""
@@ -82,12 +83,15 @@ UNNAMED_LAYER = re.compile(r"\(Unnamed Layer\* \d+\)(?: \[\w+\])?(?:_output)?")
 _WORD = r"(?P<it>[^\W\d][\w-]*)(?![\w-])(?![\w./\\-]*[\w/\\(])"
 NAME_PLACES = (
     re.compile(r"""(?<!\w)(["'`])(?P<it>[^"'`\s](?:[^"'`\n]{0,200}[^"'`\s])?)\1(?!\w)"""),
-    re.compile(rf"(?i)\b(?:tensor|node|layer|input|output|binding|weights?|initializer|named?|plugin|op|model|dimension"
+    re.compile(rf"(?i)\b(?:tensor|node|(?-i:I[A-Z]\w+)?layer|input|output|binding|weights?|initializer|named?|plugin|op|model|dimension"
                rf"|host|server|user|domain|namespace)s?(?: ?[:=] ?| )[\[(]?{_WORD}"),
     re.compile(rf"(?:^|(?<=Error \()|(?<=\] )){_WORD}(?=: | \[\w+\])"),
     re.compile(rf"(?<![\w./-]){_WORD}(?=[:=]\[?-?\d+[x,\]]| \[(?:min|dtype|shape)=| -> \()"),
 )  # fmt: skip
 """Where even a plain word is a name: in quotes, after `tensor`, at the head of a message, and before a shape."""
+JOINED = re.compile(r"(?<![\w./-])[^\W\d]\w*(?: (?:\+|\|\|) [^\W\d]\w*)+(?![\w/(-]|\.\w)")
+"""The name of a fused layer."""
+COMPOUND_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 NAME_LIKE = re.compile(r"[\d_./\\]|[^\x00-\x7f]")
 CODE = re.compile(
     r"CHECK\w*\(.{0,400}?\) failed|Assertion .{0,400}?(?: failed| && \")|\bcondition: .{0,400}?(?:\. |$)"

@@ -11,9 +11,12 @@ from trtdoc.redaction import patterns
 _FOLDERS = "usr lib lib64 local bin opt src include etc dev proc share targets tegra nvidia cuda site-packages"
 _MORE = "dist-packages x86_64-linux-gnu aarch64-linux-gnu python python3 __init__ __main__ stdin module string"
 _WORDS = "authorization bearer api_key password secret token compressed pipe"
+_OF_TOOLS = "errno consuming lint ld runtime_error unqualified"
 _FILES = "model.onnx model.engine build.py nvcr.io"
+_SHORT = 4
+"""Letters of an abbreviation, such as `Impl`."""
 _OF_A_RELEASE = "0123456789.-_"
-_API = re.compile(r"(?:tensorrt\w*|trt|torch|onnx|numpy|dtype|I[A-Z]\w+|Builder\w*|Runtime)(?:\.\w+)+")
+_API = re.compile(r"(?:tensorrt\w*|trt|torch|onnx|numpy|dtype|I[A-Z]\w+|DataType|Builder\w*|Runtime)(?:\.\w+)+")
 _EXCEPTION = re.compile(r"[A-Z][A-Za-z]+(?:Error|Exception|Warning)")
 
 
@@ -21,7 +24,7 @@ class Public:
     def __init__(self, texts: Iterable[str] = ()) -> None:
         self._words: set[str] = set()
         self._urls: set[str] = set()
-        self.add(" ".join([_FOLDERS, _MORE, _WORDS, _FILES, *texts]))
+        self.add(" ".join([_FOLDERS, _MORE, _WORDS, _OF_TOOLS, _FILES, *texts]))
 
     def add(self, text: str) -> None:
         self._urls.update(found[0] for found in patterns.URL.finditer(text))
@@ -33,6 +36,11 @@ class Public:
         if token.lower() in self._words or patterns.NUMERIC.fullmatch(token) or _EXCEPTION.fullmatch(token):
             return True
         return bool(_API.fullmatch(token)) and self._words.issuperset(token.lower().split("."))
+
+    def has_parts(self, word: str) -> bool:
+        """False for `FalconHead` and `falcon-box`. A word of one part may be any language's, so it passes."""
+        parts = patterns.COMPOUND_PART.findall(word)
+        return len(parts) < 2 or all(len(part) <= _SHORT or part.lower() in self._words for part in parts)
 
     def has_file(self, name: str) -> bool:
         """Whether it knows a library or a system's folder, in this release or another."""

@@ -51,6 +51,7 @@ class Redactor:
     def hide_name(self, name: str) -> None:
         """A layer's name, which TensorRT may have joined from those of several nodes."""
         for part in patterns.JOINT.split(patterns.UNNAMED_LAYER.sub(" + ", name)):
+            part = part.rstrip(")") if "(" not in part else part  # the end of `PWN(`
             if not all(word.isalpha() and word in self._public for word in part.split()):
                 self.hide("path" if _is_path(part) else "name", part.strip())
 
@@ -163,6 +164,8 @@ class Redactor:
             self.allow_code(found[0])
         for found in patterns.FOREIGN_NODE.finditer(text):
             self.hide_name(found["inside"])
+        for found in patterns.JOINED.finditer(text):
+            self.hide_name(found[0])
         for pattern in patterns.NAME_PLACES:
             for found in pattern.finditer(text):
                 tokens = patterns.TOKEN.findall(found["it"])
@@ -190,8 +193,11 @@ class Redactor:
         is_phrase = re.fullmatch(r"[A-Za-z]+(?:/[A-Za-z]+){1,2}", token) and all(
             word in self._public for word in token.split("/")
         )
-        is_name = patterns.NAME_LIKE.search(token) if names else re.match(r"/.+/", token)
+        is_name = self._is_like_a_name(token) if names else re.match(r"/.+/", token)
         return self._hidden("name", token) if is_name and not is_phrase else token
+
+    def _is_like_a_name(self, token: str) -> bool:
+        return bool(patterns.NAME_LIKE.search(token)) or not self._public.has_parts(token)
 
     def _is_new_file(self, token: str) -> bool:
         """A file that a remedy writes, under a name that is not made from one of the user's."""
