@@ -76,6 +76,19 @@ def test_scales_stay_positive_and_a_zero_point_stays_zero_or_not(tmp_path):
     assert values["zq_zero"] == 0 and values["zq_zeros"].all()
 
 
+def test_scales_that_are_not_all_positive_do_not_become_so(tmp_path):
+    real = {f"zq_{number}": np.float32([number + 1.5, 0]) for number in range(20)} | {"zq_all": np.float32([-1.5, -2])}
+    values = weights(*copied(model_of("() => (float[2] zq_out) { zq_out = Abs(zq_all) }", **real), tmp_path))
+    assert all(values[name].min() < 0 for name in real) and values["zq_all"].max() < 0
+
+
+def test_a_plugins_version_stays_but_not_its_namespace(tmp_path):
+    text = '(float[2] x) => (float[2] y) { y = ZqWarp<plugin_version="2", plugin_namespace="zqcorp">(x) }'
+    version, namespace = onnx.load(copied(model_of(text), tmp_path)[1]).graph.node[0].attribute
+    assert (version.name, version.s) == ("plugin_version", b"2")
+    assert namespace.name == "plugin_namespace" and namespace.s.startswith(b"text")
+
+
 def test_sizes_are_kept_but_not_a_weight_that_a_size_is_computed_from(tmp_path):
     text = """(float[2] zq_in) => (float[?] zq_a, int64[?] zq_b) <float zq_rate = {1.37}, int64 zq_more = {40}> {
         zq_s = Size(zq_in)  zq_f = Cast<to=1>(zq_s)  zq_m = Mul(zq_f, zq_rate)  zq_a = Range(zq_f, zq_m, zq_f)

@@ -42,6 +42,17 @@ def negative_scale():
     return model_of(text, zq_w=(4, 4), zq_scale=np.float32(-0.0371923), zq_zero=np.int8(0))
 
 
+def flat_lrn():
+    return model_of(
+        "(float[1,4,8,8] zq_in) => (float[1,4,8,8] zq_out) { zq_out = LRN<size=3, beta=0.00314159>(zq_in) }"
+    )
+
+
+def large_top_k():
+    text = "(float[1,9000] zq_in) => (float[1,?] zq_out) <int64[1] zq_k = {4711}> { zq_out, zq_at = TopK(zq_in, zq_k) }"
+    return model_of(text)
+
+
 class Reporter:
     def __init__(self, folder, kb, context):
         self.folder, self.kb, self.context = folder, kb, context
@@ -94,7 +105,7 @@ def unpacked(bundle, folder):
     ("make", "settings"),
     [
         (custom_operator, {}),
-        (quantized, {}),
+        (negative_scale, {}),
         (convolution, {"profile": BACKWARDS, "layer_precisions": {"/zq_block.*": "fp32"}}),
     ],
 )
@@ -123,18 +134,45 @@ def test_the_script_fails_without_trtdoc(report, tmp_path):
 
 
 def test_a_needed_value_is_named_and_left_out(report):
-    bundle, _ = report(negative_scale)
+    bundle, _ = report(flat_lrn)
     assert not bundle.reproduces
-    assert [(one.kind, one.name, one.included) for one in bundle.needs] == [("value", "zq_scale", False)]
+    (need,) = bundle.needs
+    assert (need.kind, need.included) == ("value", False) and need.what.startswith("the attribute beta of /zq_block")
     assert "--include-needed" in " ".join(bundle.sentences())
     assert "does not reproduce" in member(bundle, "issue.md")
-    assert not found_in(bundle, negative_scale)
+    assert not found_in(bundle, flat_lrn)
 
 
 def test_on_request_only_the_needed_value_is_included(report):
-    bundle, _ = report(negative_scale, include_needed=True)
+    bundle, _ = report(flat_lrn, include_needed=True)
     assert bundle.reproduces and [one.included for one in bundle.needs] == [True]
-    assert found_in(bundle, negative_scale) == {"the values [-0.0371923]"}
+    (found,) = found_in(bundle, flat_lrn)
+    assert found.startswith("the values [0.00314159")
+
+
+def test_a_size_that_stays_is_named(report):
+    bundle, _ = report(large_top_k)
+    assert bundle.reproduces and "zq_k" in bundle.kept[-1]
+    issue = member(bundle, "issue.md")
+    assert "are the original's" in issue and "- Inputs: `float[1,9000] tensor1`" in issue and "zq" not in issue
+
+
+def test_a_custom_operator_at_fault_is_explained_and_named_on_request(report):
+    bundle, _ = report(custom_operator)
+    issue = member(bundle, "issue.md")
+    assert "ZqWarp is CustomOp1" in " ".join(bundle.notes)
+    assert "`CustomOp1` stands for an operator outside ONNX" in issue and "operator: CustomOp1" in issue
+    bundle, _ = report(custom_operator, include_needed=True)
+    assert bundle.reproduces and [(one.name, one.included) for one in bundle.needs] == [("ZqWarp", True)]
+    assert "but for the name `ZqWarp`" in member(bundle, "issue.md")
+
+
+def test_a_teams_own_table_makes_no_name_public(report, monkeypatch):
+    rows = report.kb.rows
+    ours = [rows("foreign_operators")[0] | {"pattern": "ZqWarp"}]
+    monkeypatch.setattr(report.kb, "rows", lambda name: ours if name == "foreign_operators" else rows(name))
+    bundle, _ = report(lambda: model_of("(float[2] zq_in) => (float[2] zq_out) { zq_out = ZqWarp(zq_in) }"))
+    assert bundle.reproduces and not any(b"ZqWarp" in part for part in contents_of(Path(bundle.path)))
 
 
 def test_a_name_and_a_value_that_are_needed_together_are_both_found(report):

@@ -22,14 +22,18 @@ class NeutralCopy(NamedTuple):
     nodes: dict[str, str]
     """Each node's name in the copy, by its real name."""
     tensors: dict[str, str]
+    custom_operators: dict[str, str]
     renamed: dict[str, str]
     """The same for names of every kind."""
     secrets: list[Secret]
     """With those that were put back. They are the same for every copy of one model."""
-    structural: int
-    """How many constants were kept because the graph's shapes rest on them."""
+    structural: list[str]
+    """The real names of the constants that were kept because the graph's shapes rest on them."""
     operators: list[str]
     """The type of each node in the copy."""
+    opset: int | None
+    inputs: list[str]
+    """Of the copy, each with its type and shape."""
 
 
 def neutral_copy(source: Path, target: Path, public: Collection[str] = (), keep: Collection[str] = ()) -> NeutralCopy:

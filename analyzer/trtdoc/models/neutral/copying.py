@@ -32,11 +32,27 @@ def write_copy(source: Path, target: Path, public: Collection[str], keep: Collec
     return NeutralCopy(
         renamer.nodes,
         renamer.tensors,
+        renamer.operators,
         renamer.renamed,
         [*renamer.secrets.values(), *seeder.secrets.values()],
-        sum(constant.structural for constant in constants),
+        list(dict.fromkeys(str(constant.name) for constant in constants if constant.structural)),
         [node.op_type for node in model.graph.node],
+        next((one.version for one in model.opset_import if one.domain in ("", "ai.onnx")), None),
+        _inputs(model.graph),
     )
+
+
+def _inputs(graph: onnx.GraphProto) -> list[str]:
+    weights = {tensor.name for tensor in graph.initializer}
+    return [f"{_described(one.type)} {one.name}" for one in graph.input if one.name not in weights]
+
+
+def _described(kind: onnx.TypeProto) -> str:
+    if not kind.HasField("tensor_type"):
+        return "(no tensor)"
+    names = {number: name.lower() for name, number in onnx.TensorProto.DataType.items()}
+    sizes = [one.dim_value if one.HasField("dim_value") else one.dim_param or "?" for one in kind.tensor_type.shape.dim]
+    return f"{names.get(kind.tensor_type.elem_type, 'undefined')}[{','.join(map(str, sizes))}]"
 
 
 def _embed_weights(model: onnx.ModelProto, folder: Path) -> int:

@@ -32,6 +32,7 @@ class Renamer:
         self.renamed: dict[str, str] = {}
         self.nodes: dict[str, str] = {}
         self.tensors: dict[str, str] = {}
+        self.operators: dict[str, str] = {}
         self.secrets: dict[str, Secret] = {}
 
     def rename(self) -> None:
@@ -46,6 +47,7 @@ class Renamer:
                     self._choose(kind, name, next(fresh))
             for message, field in self._places[kind]:
                 self._write(message, field)
+        self.operators = {name: self.renamed[name] for name in real["operator"]}
         self.nodes = {name: self.renamed[name] for name in real["node"]}
         self.tensors = {name: self.renamed[name] for name in real["tensor"]}
 

@@ -10,6 +10,8 @@ from onnx import AttributeProto
 DOMAINS = {"", "ai.onnx", "ai.onnx.ml", "ai.onnx.contrib", "com.microsoft", "trt", "trt.plugins"}
 # Their attributes are data, such as a vocabulary, and no settings.
 _HOLD_DATA = {"Constant", "TfIdfVectorizer", "StringNormalizer", "StringSplit", "RegexFullMatch"}
+# TensorRT's parser reads these of any custom operator, to find its plugin.
+_OF_PLUGINS = ("plugin_version", "plugin_namespace")
 _SETTINGS_AMONG_DATA = re.compile(
     r"mode|\w+_gram_length|max_skip_count|is_case_sensitive|case_change_action|maxsplit|post_transform|norm"
 )
@@ -29,10 +31,12 @@ class Standard:
         return domain in DOMAINS and (("", operator) in self._schemas or operator in self._public)
 
     def defines_attribute(self, node: onnx.NodeProto, name: str) -> bool:
-        return any(name in schema.attributes for schema in self._versions(node))
+        return name in _OF_PLUGINS or any(name in schema.attributes for schema in self._versions(node))
 
     def is_setting(self, node: onnx.NodeProto, attribute: AttributeProto) -> bool:
         """Whether an attribute says how a standard operator works: its axes, strides or mode, or a default."""
+        if attribute.name in _OF_PLUGINS:
+            return attribute.type == AttributeProto.STRING and bool(re.fullmatch(rb"\d{0,3}", attribute.s))
         if not self.defines_attribute(node, attribute.name):
             return False
         holds_data = node.op_type in _HOLD_DATA or node.domain == "ai.onnx.ml"

@@ -1,7 +1,7 @@
 """Seeded values in place of real ones.
 
 A seed is a constant's place in the model, never its content. Of the real values, the new ones keep only what a valid
-graph needs: that they were all positive, as scales are; that two constants were equal; and that indices are in range.
+graph needs: whether they were all of one sign, as scales are; that two were equal; and that indices are in range.
 """
 
 import hashlib
@@ -144,5 +144,8 @@ def _drawn(real: np.ndarray, rng: np.random.Generator) -> Any:
     sizes = 0.5 + rng.random(shape, np.float32)
     if real.dtype.itemsize > 1:  # the narrowest types have no small numbers
         sizes = sizes / np.float32(math.sqrt(max(shape, default=1)))
-    is_positive = real.dtype.kind != "c" and bool((real > 0).all())
-    return sizes if is_positive else sizes * rng.choice(np.array([-1, 1], np.int8), shape)
+    if real.dtype.kind != "c" and ((real > 0).all() or (real < 0).all()):
+        return sizes if real.flat[0] > 0 else -sizes
+    signs = np.asarray(rng.choice(np.array([-1, 1], np.int8), shape))
+    signs.flat[0] = -1  # a few scales that were not all positive must not become so by chance
+    return sizes * signs

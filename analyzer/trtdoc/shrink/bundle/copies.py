@@ -33,8 +33,16 @@ class Copy(NamedTuple):
 
 class Copies:
     def __init__(
-        self, failed: Trial, work: Path, kb: KnowledgeBase, context: TrialContext, alike: Callable[[Trial], bool]
+        self,
+        failed: Trial,
+        work: Path,
+        kb: KnowledgeBase,
+        context: TrialContext,
+        alike: Callable[[Trial], bool],
+        public: Sequence[str],
     ) -> None:
+        """`public` names the operators outside ONNX that anyone may know."""
+        self._public = public
         self._failed, self._work, self._kb, self._context, self._alike = failed, work, kb, context, alike
         self._made: dict[frozenset[str], Copy] = {}
         self.builds = 0
@@ -54,6 +62,13 @@ class Copies:
         if not self.keeping(neutral.secrets).alike:
             return None
         return self._fewest([], neutral.secrets)
+
+    def operators_at_fault(self) -> list[Secret]:
+        """The names of the custom operators that the failure is about. Any other name may fail as they do."""
+        named = {name for one in self._failed.findings for name in (one.fields.get("op"), *one.operators)}
+        model = self.keeping([]).model
+        named &= set(model.custom_operators)
+        return [secret for secret in model.secrets if secret.kind == "name" and secret.name in named]
 
     def by_script(self, copy: Copy) -> Copy:
         """The build of a command's copy through the Python API."""
@@ -84,9 +99,8 @@ class Copies:
         real, context = self._failed.plan, self._context
         folder = self._work / f"copy-{self.builds}"
         folder.mkdir()
-        public = [row["pattern"] for row in self._kb.rows("foreign_operators")]
         context.phase("making a neutral copy")
-        model = context.sandbox.call(neutral_copy, real.models[-1], folder / MODEL, public, keep)
+        model = context.sandbox.call(neutral_copy, real.models[-1], folder / MODEL, self._public, keep)
         by_command = isinstance(real.builder, CommandBuilder)
         neutral = NeutralBuild(model, folder, context.facts(real), keep)
         settings = neutral.settings(real.settings, by_command)

@@ -8,8 +8,10 @@ from typing import NamedTuple
 from trtdoc.models.neutral import Secret
 from trtdoc.shrink.bundle.copies import Copy
 from trtdoc.shrink.bundle.environment import Environment
+from trtdoc.shrink.bundle.result import listed
+from trtdoc.trials.trial import Trial
 
-_QUOTED_LINES, _QUOTED_WIDTH = 3, 600
+_QUOTED_LINES, _QUOTED_WIDTH = 6, 600
 _UNKNOWN = "not known"
 
 
@@ -18,6 +20,10 @@ class Story(NamedTuple):
 
     copy: Copy
     needs: Sequence[Secret] | None
+    stand_ins: list[str]
+    """The neutral names of the custom operators that the failure is about."""
+    had_plugins: bool
+    """The real build loaded libraries that are left out."""
     title: str | None
     """Of the entry that knows the real failure."""
     commands: list[str]
@@ -34,7 +40,8 @@ def issue_text(story: Story, redact: Callable[[str], str]) -> str:
     paragraphs = [
         f"# {subject}: TensorRT {machine.tensorrt or 'of an unknown release'}" + f" on {gpus}" * bool(gpus),
         "## Description",
-        *_description(story, redact),
+        *_model(story),
+        *_failure(story, redact),
         "## Environment",
         f"**TensorRT Version**: {machine.tensorrt or _UNKNOWN}",
         f"**NVIDIA GPU**: {gpus or 'none was visible to the build'}",
@@ -58,22 +65,49 @@ def issue_text(story: Story, redact: Callable[[str], str]) -> str:
     return "\n\n".join(paragraphs) + "\n"
 
 
-def _description(story: Story, redact: Callable[[str], str]) -> list[str]:
-    copy, trial = story.copy, story.copy.trial
-    counts = Counter(copy.model.operators)
-    operators = ", ".join(f"{count} `{name}`" for name, count in counts.most_common())
-    needs = "; ".join(secret.neutral for secret in story.needs or ())
-    model = f"The attached model ({operators}) is cut down from one that does not build."
-    model += " Its weights are seeded, and its names are neutral"
-    if not copy.alike:
+def _model(story: Story) -> list[str]:
+    model, profile = story.copy.model, story.copy.trial.plan.settings.profile
+    operators = ", ".join(f"{count} `{name}`" for name, count in Counter(model.operators).most_common())
+    said = f"The attached model ({operators}) is the smallest part that was found of one that does not build."
+    said += " Its weights are seeded, and its names are neutral"
+    said += f", but for {_needs(story)}." if story.needs and story.copy.alike else "."
+    said += " The constants that give sizes, axes or counts are the original's." * bool(model.structural)
+    facts = [f"- Opset: {model.opset or _UNKNOWN}"]
+    facts += [f"- Inputs: {listed([f'`{one}`' for one in model.inputs])}"] * bool(model.inputs)
+    for name, shapes in profile.items():
+        facts.append(f"- Range of `{name}` (min, opt, max): {', '.join(map(str, shapes))}")
+    facts += [f"- `{name}` stands for an operator outside ONNX, whose name is withheld." for name in story.stand_ins]
+    facts += ["- The original build loads a plugin library, which is not attached."] * story.had_plugins
+    return [said, "\n".join(facts)]
+
+
+def _needs(story: Story) -> str:
+    """A name that was put back has no neutral one in the model."""
+    real = {name for name, neutral in story.copy.model.renamed.items() if name == neutral}
+    return "; ".join(
+        f"the name `{one.name}`" if one.kind == "name" and one.name in real else one.neutral
+        for one in story.needs or ()
+    )
+
+
+def _failure(story: Story, redact: Callable[[str], str]) -> list[str]:
+    trial = story.copy.trial
+    if not story.copy.alike:
+        needs = _needs(story)
         why = f"The failure needs what was left out: {needs}." if needs else "What the failure needs was not found."
         ended = "It builds." if trial.built.ok else "It fails in another way, which `build.log` shows."
-        return [f"{model}.", f"**As attached, it does not reproduce the failure.** {ended} {why}"]
-    model += f", but for what the failure needs: {needs}." if needs else "."
-    lines = [line for finding in trial.findings for line in finding.message.splitlines()][:_QUOTED_LINES]
-    quoted = [redact(line)[:_QUOTED_WIDTH] for line in lines]
+        return [f"**As attached, it does not reproduce the failure.** {ended} {why}"]
+    quoted = [redact(line)[:_QUOTED_WIDTH] for line in _telling_lines(trial)]
     ended = f"It was built as attached, and fails as the original does ({trial.built.exit})"
-    return [model, f"{ended}:", _fenced(quoted, "text")] if quoted else [model, f"{ended}."]
+    return [f"{ended}:", _fenced(quoted, "text")] if quoted else [f"{ended}."]
+
+
+def _telling_lines(trial: Trial) -> list[str]:
+    """As TensorRT printed them, since a finding's message lacks the node and the place in the source."""
+    log = trial.log.read_text(encoding="utf-8", errors="replace").split("\n")
+    numbers = [number for one in trial.findings for number in (one.line, *one.lines, *(q.line for q in one.quotes))]
+    first = list(dict.fromkeys(number for number in numbers if 0 < number <= len(log)))[:_QUOTED_LINES]
+    return [log[number - 1] for number in sorted(first)]
 
 
 def _fenced(lines: list[str], language: str) -> str:

@@ -6,6 +6,10 @@ from typing import Literal
 _LISTED = 5
 
 
+def listed(things: list[str]) -> str:
+    return "; ".join(things[:_LISTED]) + f"; and {len(things) - _LISTED} more" * (len(things) > _LISTED)
+
+
 @dataclass
 class Needed:
     """Something real without which the build does not fail in the same way."""
@@ -30,8 +34,7 @@ class Bundle:
     notes: list[str] = field(default_factory=list)
 
     def sentences(self) -> list[str]:
-        needs = "; ".join(one.what for one in self.needs[:_LISTED])
-        needs += f"; and {len(self.needs) - _LISTED} more" * (len(self.needs) > _LISTED)
+        needs = listed([one.what for one in self.needs])
         if self.reproduces and self.needs:
             said = [f"It was built again, and fails in the same way. As you asked, it holds {needs}."]
         elif self.reproduces:
