@@ -89,6 +89,14 @@ def test_a_plugins_version_stays_but_not_its_namespace(tmp_path):
     assert namespace.name == "plugin_namespace" and namespace.s.startswith(b"text")
 
 
+def test_the_parsers_own_quantizers_keep_their_names_and_settings(tmp_path):
+    text = "(float[2,64] x) => (float[2,64] y) { y = trt.TRT_FP8QuantizeLinear<block_size=32>(x, zq_scale) }"
+    result, path = copied(model_of(text, zq_scale=np.float32(0.0371)), tmp_path)
+    (node,) = onnx.load(path).graph.node
+    assert (node.op_type, node.attribute[0].name, node.attribute[0].i) == ("TRT_FP8QuantizeLinear", "block_size", 32)
+    assert weights(result, path)["zq_scale"] != np.float32(0.0371)
+
+
 def test_sizes_are_kept_but_not_a_weight_that_a_size_is_computed_from(tmp_path):
     text = """(float[2] zq_in) => (float[?] zq_a, int64[?] zq_b) <float zq_rate = {1.37}, int64 zq_more = {40}> {
         zq_s = Size(zq_in)  zq_f = Cast<to=1>(zq_s)  zq_m = Mul(zq_f, zq_rate)  zq_a = Range(zq_f, zq_m, zq_f)

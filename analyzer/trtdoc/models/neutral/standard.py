@@ -10,6 +10,8 @@ from onnx import AttributeProto
 DOMAINS = {"", "ai.onnx", "ai.onnx.ml", "ai.onnx.contrib", "com.microsoft", "trt", "trt.plugins"}
 # Their attributes are data, such as a vocabulary, and no settings.
 _HOLD_DATA = {"Constant", "TfIdfVectorizer", "StringNormalizer", "StringSplit", "RegexFullMatch"}
+# TensorRT's parser has its own variants of ONNX's quantizers, which take the same attributes.
+_QUANTIZERS = re.compile(r"TRT_(?:FP4|FP8|INT4|MXFP8)(?:(Dequantize)Linear|QuantizeLinear|DynamicQuantize)")
 # TensorRT's parser reads these of any custom operator, to find its plugin.
 _OF_PLUGINS = ("plugin_version", "plugin_namespace")
 _SETTINGS_AMONG_DATA = re.compile(
@@ -59,4 +61,6 @@ class Standard:
         return not text or text in re.findall(r"\w+", described.lower())
 
     def _versions(self, node: onnx.NodeProto) -> list[onnx.defs.OpSchema]:
+        if node.domain in DOMAINS and (found := _QUANTIZERS.fullmatch(str(node.op_type))):
+            return self._schemas["", f"{found[1] or 'Quantize'}Linear"]
         return self._schemas.get(("" if node.domain == "ai.onnx" else node.domain, node.op_type), [])

@@ -107,7 +107,8 @@ def _telling_lines(trial: Trial) -> list[str]:
     log = trial.log.read_text(encoding="utf-8", errors="replace").split("\n")
     numbers = [number for one in trial.findings for number in (one.line, *one.lines, *(q.line for q in one.quotes))]
     first = list(dict.fromkeys(number for number in numbers if 0 < number <= len(log)))[:_QUOTED_LINES]
-    return [log[number - 1] for number in sorted(first)]
+    lines = list(dict.fromkeys(log[number - 1] for number in sorted(first)))
+    return [line for line in lines if not any(line in other for other in lines if other != line)]
 
 
 def _fenced(lines: list[str], language: str) -> str:
