@@ -98,6 +98,32 @@ def test_an_input_that_is_no_constant_stays_an_input(tmp_path, kb):
     assert result.nodes == ["/b"] and [one.name for one in onnx.load(result.model).graph.input] == ["a", "j"]
 
 
+def test_two_nodes_far_apart_are_joined_without_those_between(tmp_path, kb):
+    fault = f"d = Concat<axis=2>(a, a)  {chain('d', 'e', 24)}  s = Shape(e)  b = Reshape(a, s)"
+    result = shrunk(around(fault, length=2), tmp_path, kb)
+    assert (result.nodes, result.stopped) == (["/d", "/s", "/b"], None)
+    onnx.checker.check_model(onnx.load(result.model))
+
+
+def test_nodes_that_share_a_name_and_are_out_of_order(tmp_path, kb):
+    model = onnx.load(around("b = Add(a, w)", weights={"w": (5, 1)}).save(tmp_path / "m.onnx"))
+    model.graph.node.reverse()
+    for node in model.graph.node:
+        node.name = "layer"
+    onnx.save(model, tmp_path / "m.onnx")
+    result = trtdoc.shrink(tmp_path / "m.onnx", profile=RANGE, out=tmp_path / "out", kb=kb, bundle=False)
+    assert (result.operators, result.culprits, result.builds) == (["Add"], ["layer"], 2)
+
+
+@pytest.mark.parametrize(("fault", "culprits"), [("b = Add(a, w)", ["/b"]), ("b = Neg(a)", [])])
+def test_a_damaged_weight_is_laid_on_its_reader_if_it_has_one(tmp_path, kb, fault, culprits):
+    model = onnx.load(around(fault, length=1).save(tmp_path / "m.onnx"))
+    model.graph.initializer.add(name="w", data_type=onnx.TensorProto.FLOAT, dims=[4, 1], raw_data=bytes(12))
+    onnx.save(model, tmp_path / "m.onnx")
+    result = trtdoc.shrink(tmp_path / "m.onnx", profile=RANGE, out=tmp_path / "out", kb=kb, bundle=False)
+    assert (result.verdict, len(result.nodes), result.culprits) == ("shrunk", 1, culprits)
+
+
 def test_limits_keep_the_best_so_far(tmp_path, kb):
     result = shrunk(CONV, tmp_path, kb, max_builds=1)
     assert (result.verdict, result.stopped, result.model, result.exit_code) == ("not-shrunk", "builds", None, 1)
@@ -136,9 +162,10 @@ def test_a_polygraphy_command_gets_the_range_of_the_new_input(tmp_path, kb):
     pytest.importorskip("polygraphy")
     model = CUSTOM.save(tmp_path / "m.onnx")
     command = ["polygraphy", "convert", model, "-o", tmp_path / "m.engine", "--trt-min-shapes", "x:[1,4,4]"]
-    command += ["--trt-opt-shapes", "x:[1,4,8]", "--trt-max-shapes", "x:[1,4,16]"]
+    command += ["--trt-opt-shapes", "x:[1,4,8]", "--trt-max-shapes", "x:[1,4,16]", "--trt-outputs", "y"]
     result = trtdoc.shrink(command=command, out=tmp_path / "out", kb=kb, bundle=False)
     assert result.nodes == ["/b"] and result.model in result.command and "a:[1,4,16]" in result.command
+    assert "--trt-outputs" not in result.command
 
 
 def test_a_program(tmp_path, kb, monkeypatch):

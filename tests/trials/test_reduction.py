@@ -2,14 +2,18 @@
 
 import random
 
+import onnx
 import pytest
 
 from confirm_models import Case
 from support import lead
+from trtdoc.builds.commands import dialect_of
+from trtdoc.builds.facts import Facts
 from trtdoc.models.cutting import read_sketch
 from trtdoc.trials.reduction.bisecting import Ranking, locate, needed_of
 from trtdoc.trials.reduction.clues import Names, clues_in
 from trtdoc.trials.reduction.sameness import alike
+from trtdoc.versions import Version
 
 CHECK = "[E] Internal Error: MyelinCheckException: {}: CHECK({}) failed."
 FOREIGN = (
@@ -49,6 +53,26 @@ def test_an_unknown_error_is_the_same_with_other_names_and_sizes():
     text = "[TRT] [E] Error Code 2: Internal Error ({}: the frobnicator needs {} lanes, and has none to spare)"
     assert alike(lead(text.format("/a/b/Conv", 12)), lead(text.format("n_3", 4096)))
     assert not alike(lead(text.format("/a/b/Conv", 12)), lead(text.format("/a/b/Conv", 12).replace("needs", "ate all")))
+
+
+def test_a_plain_name_counts_only_as_a_label(tmp_path):
+    model = onnx.load(Case("(float[2] x) => (float[2] y) { a = Relu(x)  y = Exp(a) }").save(tmp_path / "m.onnx"))
+    model.graph.node[0].name, model.graph.node[1].name = "volume", "head"
+    onnx.save(model, tmp_path / "m.onnx")
+    names = Names(read_sketch(tmp_path / "m.onnx", {}))
+    assert list(names.in_text("IShuffleLayer head: reshape changes volume")) == ["head"]
+
+
+def test_options_forget_the_tensors_that_a_cut_lacks(kb):
+    def forgotten(command):
+        dialect = dialect_of(command.split()[0], command.split(), Facts(Version.parse("10.3.0"), kb.rows))
+        dialect.forget({"x", "out:0"})
+        return " ".join(dialect.argv())
+
+    given = "trtexec --markDebug=x,a --loadInputs='out:0':f --inputIOFormats=fp16:chw,fp16:chw --outputIOFormats=a,b"
+    assert forgotten(given) == "trtexec --markDebug=a --inputIOFormats=fp16:chw"
+    given = "polygraphy run m.onnx --trt-outputs out:0 --tensor-dtypes x:float16 a:float16"
+    assert forgotten(given) == "polygraphy run m.onnx --tensor-dtypes a:float16"
 
 
 def test_what_a_log_names(tmp_path):

@@ -9,20 +9,17 @@ from trtdoc.confirm.candidates import Candidate, Candidates
 from trtdoc.confirm.planner import Planner
 from trtdoc.errors import TrtdocError
 from trtdoc.models.cutting import read_sketch
-from trtdoc.models.from_text import write_inputs_only
 from trtdoc.models.local.check import nodes_among
 from trtdoc.models.node_values import nodes_of
 from trtdoc.models.rewrites import rewrites_for
 from trtdoc.trials.context import OutOfTime
 from trtdoc.trials.plan import Plan, Step
-from trtdoc.trials.reduction.building import Tried
+from trtdoc.trials.reduction.building import Tried, plan_without_nodes
 from trtdoc.trials.reduction.clues import Names
 from trtdoc.trials.reduction.sameness import same_as
-from trtdoc.trials.reduction.search import Reduction, reduce
+from trtdoc.trials.reduction.search import FEW, Reduction, reduce
 from trtdoc.trials.trial import Trial, build, examine
 
-_FEW = 20
-"""More nodes than this say where the fault is not, and are no culprits."""
 _FOR_RESTATING = 4
 """The attempts that shrinking leaves for the rewrites of the small model, and for the whole one."""
 _OUTCOMES = {"same": "fails in the same way", "passed": "passes"}
@@ -42,7 +39,7 @@ class Shrinking:
         if failure.plan.key in self._parts or self._named(failure):
             return
         part = self._shrunk(failure, self.attempts.left - spared - _FOR_RESTATING)
-        if part is None or len(part.culprits) > _FEW:
+        if part is None or len(part.culprits) > FEW:
             return
         tried = {part.trial.plan.key}
         for step in self._aimed_rewrites(failure, part):
@@ -61,7 +58,7 @@ class Shrinking:
         """By their names in the original model. Whatever attempts are left may go into finding them."""
         nodes = self._named(failure)
         if not nodes and (part := self._shrunk(failure, self.attempts.left)):
-            if len(part.culprits) <= _FEW and (part.shrunk or not part.stopped):
+            if len(part.culprits) <= FEW and (part.shrunk or not part.stopped):
                 nodes = part.culprits
             if part.shrunk and (part.stopped or not nodes):
                 early = " Then the attempts ran out, so fewer may be at fault." * bool(part.stopped)
@@ -87,7 +84,7 @@ class Shrinking:
         nodes = sketch.with_inner()
         mentioned = {name for finding in failure.findings for name in names.of(finding)}
         fields = {name for finding in failure.findings for name in names.in_fields(finding)}
-        by_name = [node.name for node in nodes if node.name in mentioned]
+        by_name = [node.name for node in nodes if node.is_among(mentioned)]
         return by_name or [node.name for node in nodes if fields.intersection(node.writes)]
 
     def _shrunk(self, failure: Trial, builds: int) -> Reduction | None:
@@ -101,9 +98,8 @@ class Shrinking:
             if earlier or self._depends_on_nodes(failure):
                 found = self._reduce(earlier.trial if earlier else failure, failure, self.attempts.left - until)
                 whole = earlier.whole if earlier else found.whole
-                culprits = found.culprits or found.nodes  # the failure is known to need some node
                 if found.stopped != "copy-passes":
-                    self._parts[key] = replace(found, whole=whole, culprits=culprits)
+                    self._parts[key] = replace(found, whole=whole)
         except TrtdocError:
             pass  # the model cannot be read, which its own failure will have said
         return self._parts[key]
@@ -115,19 +111,8 @@ class Shrinking:
             return False
         if not self.context.once(nodes_of, plan.models[-1]):
             return False
-        return not same_as(failure)(self._build_part(self._without_nodes(plan), failure, 0))
-
-    def _without_nodes(self, plan: Plan) -> Plan:
-        """The same build of a model that only hands its inputs on."""
-        context, settings = self.context, plan.settings
-        inputs = context.graph(plan.models[-1]).inputs
-        sizes = {name: [dim if isinstance(dim, int) else -1 for dim in one.dims] for name, one in inputs.items()}
-        model = context.work / f"empty-{len(self.attempts.made)}.onnx"
-        context.sandbox.call(write_inputs_only, sizes, model)
-        profile = {name: shapes for name, shapes in settings.profile.items() if -1 in sizes.get(name, ())}
-        bare = replace(settings, model=str(model), profile=profile, layer_precisions={}, layer_output_types={})
-        restated = plan.builder.restated(settings, bare, context.facts(plan))
-        return Plan(restated, plan.runtime, plan.release, builder=plan.builder)
+        bare = plan_without_nodes(plan, self.context.work / f"empty-{len(self.attempts.made)}.onnx", self.context)
+        return not same_as(failure)(self._build_part(bare, failure, 0))
 
     def _reduce(self, start: Trial, failure: Trial, builds: int) -> Reduction:
         attempts = self.attempts

@@ -12,7 +12,7 @@ _STYLES = {"shrunk": "green", "not-reproduced": "yellow"}
 
 def tried_line(number: int, tried: Tried) -> str:
     """For the screen, or a log that is read, while the run goes on."""
-    what = "the whole model" if tried.nodes is None else _count(tried.nodes, "node")
+    what = {None: "the whole model", 0: "only its inputs"}.get(tried.nodes) or _count(tried.nodes or 0, "node")
     result = "fails in the same way" if tried.outcome == "same" and number else abridged(tried.result, 90)
     return printable(f"build {number}: {what} → {result} ({tried.seconds:.1f} s)")
 

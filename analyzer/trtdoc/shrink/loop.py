@@ -24,10 +24,10 @@ from trtdoc.trials.folder import WORK, restate_paths, unused_folder
 from trtdoc.trials.naming.request import CannotBuild, unchanged_plan
 from trtdoc.trials.naming.unchanged import gpu_of, tensorrt_of
 from trtdoc.trials.plan import Plan
-from trtdoc.trials.reduction.building import MODEL_NAME, Tried, tried_of
+from trtdoc.trials.reduction.building import MODEL_NAME, Tried, plan_without_nodes, tried_of
 from trtdoc.trials.reduction.sameness import same_as
-from trtdoc.trials.reduction.search import Reduction, reduce
-from trtdoc.trials.trial import Trial
+from trtdoc.trials.reduction.search import FEW, Reduction, reduce
+from trtdoc.trials.trial import Trial, run_trial
 
 _OURS = re.compile(rf"minimal\..*|(original|program)\.log|build\.(py|sh)|report\.(json|zip)|python|{WORK}")
 _STOPS = {
@@ -35,8 +35,9 @@ _STOPS = {
     "time": "The search reached its time limit. Give it more with --max-time.",
     "interrupted": "Interrupted.",
     "copy-passes": "A copy of all the model's nodes does not fail in this way, so the fault is not in a node. It may "
-    "be in the file, in an input or weight that no node reads, or in an option that names a tensor.",
+    "be in the file, or in an option of the build.",
 }
+_UNREAD = "The fault is in an input or weight that no node reads, and not in this node."
 _ANY_PART = (
     "Every part that was tried fails, and the log names no node. The fault may be in the build's settings or the "
     "machine, and not in these nodes."
@@ -117,21 +118,47 @@ class _Run:
             found = reduce(failed, self.kb, context, context.work / "cuts", max_builds=left, told=self._told)
         except TrtdocError as error:
             raise CannotBuild(f"the build {failed.result}, and its model cannot be cut: {error}") from None
+        if found.stopped == "copy-passes" and found.whole <= FEW:  # it is small enough to report as it is
+            found.stopped = None
         result.stopped, result.original_nodes = found.stopped, found.whole or None
         if found.stopped and not found.shrunk:
             return
         parts = [one for one in found.tried if one.nodes and one.nodes < found.whole]
-        if not found.shrunk and parts and all(one.outcome != "passed" for one in parts):
+        if not found.shrunk and found.whole > FEW and parts and all(one.outcome != "passed" for one in parts):
             result.reason = f"Every part of the model ended otherwise. The last {parts[-1].result}."
             return
         context.max_time = None  # the limit is the search's, and its result is still to be kept
         small = self._keep(found)
         if not found.shrunk:
             result.notes.append("No smaller part of the model fails in this way.")
-        elif not found.culprits:
-            result.notes.append(_ANY_PART)
+        result.culprits = self._culprits(found, failed)
         if self.request.bundle and found.stopped != "interrupted":
             self._bundle(small, failed)
+
+    def _culprits(self, found: Reduction, failed: Trial) -> list[str]:
+        """None, unless they were shown to be at fault."""
+        if len(found.culprits) > (1 if found.stopped else FEW) or (found.stopped and found.any_part):
+            return []
+        if not found.culprits:
+            self.result.notes.append(_UNREAD if found.shrunk else _STOPS["copy-passes"])
+        elif found.any_part and not self._needs_a_node(failed):
+            self.result.notes.append(_ANY_PART)
+            return []
+        return found.culprits
+
+    def _needs_a_node(self, failed: Trial) -> bool:
+        """Whether a model with the same inputs that computes nothing is seen to end otherwise."""
+        plan, context, start = failed.plan, self.context, time.monotonic()
+        if self.result.builds >= self.request.max_builds or isinstance(plan.builder, ProgramBuilder):
+            return False
+        try:
+            bare = plan_without_nodes(plan, context.work / "empty.onnx", context)
+        except TrtdocError:
+            return False
+        trial = run_trial(bare, context.work / "empty.log", self.kb, context)
+        is_same = same_as(failed)(trial)
+        self._told(tried_of(trial, 0, is_same, time.monotonic() - start))
+        return not is_same
 
     def _keep(self, found: Reduction) -> Trial:
         """Moves the small model and its log out of the work folder, and returns its trial as it is there."""
@@ -148,7 +175,6 @@ class _Run:
         settings = plan.builder.restated(plan.settings, replace(plan.settings, model=str(target)), facts)
         result.verdict, result.model, result.log, result.profile = "shrunk", str(target), str(log), settings.profile
         result.nodes, result.operators = found.nodes, found.operators
-        result.culprits = [] if found.stopped and len(found.culprits) > 1 else found.culprits  # most are not yet tested
         if not isinstance(plan.builder, ProgramBuilder):
             script = plan.builder.script(settings, plan.runtime, facts)
             (self.out / script.name).write_text(script.text, encoding="utf-8")

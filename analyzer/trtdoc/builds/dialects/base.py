@@ -1,7 +1,7 @@
 """What trtexec's and Polygraphy's command lines share: reading settings from options, and writing changes back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from trtdoc.builds.arguments import Arguments, option_names
 from trtdoc.builds.facts import Facts, Row
@@ -19,6 +19,8 @@ class Dialect(ABC):
     """One command of one tool, under one release."""
 
     tool: str
+    by_name: tuple[str, ...]
+    """The options, apart from shapes and precisions, that list tensors or layers, as `name` or `name:value`."""
 
     def __init__(self, argv: Sequence[str], facts: Facts) -> None:
         self.arguments = Arguments(argv)
@@ -58,6 +60,23 @@ class Dialect(ABC):
         if after.model and after.model != before.model:
             self._write_model(after.model)
         return self.argv()
+
+    def forget(self, gone: Collection[str]) -> None:
+        """Take these tensors and layers out of the options that list them."""
+
+        def is_gone(item: str) -> bool:
+            return any(name.strip("'") in gone for name in (item, item.rpartition(":")[0]))
+
+        for option in self.by_name:
+            given = self.items(option)
+            kept = [item for item in given if not is_gone(item)]
+            if kept and kept != given:
+                self.arguments.put(self.words(option, *kept))
+            elif kept != given:
+                self.arguments.drop(option)
+
+    def items(self, *options: str) -> list[str]:
+        return self.arguments.values(*options)
 
     def _write_precisions(self, before: Settings, after: Settings) -> None:
         if after.precision_constraints != before.precision_constraints:

@@ -29,6 +29,10 @@ _OLDER_NAMES = {
 
 class Polygraphy(Dialect):
     tool = "polygraphy"
+    by_name = (
+        "--trt-outputs", "--trt-exclude-outputs", "--onnx-outputs", "--onnx-exclude-outputs", "--mark-debug",
+        "--tensor-dtypes", "--tensor-datatypes", "--tensor-formats", "--val-range",
+    )  # fmt: skip
 
     def __init__(self, argv: Sequence[str], facts: Facts) -> None:
         super().__init__(argv, facts)

@@ -1,6 +1,7 @@
 """trtexec's command line."""
 
 import re
+from collections.abc import Collection
 
 from trtdoc.builds.arguments import option_names
 from trtdoc.builds.dialects.base import CannotSpell, Dialect, read_profile
@@ -31,12 +32,23 @@ def effective_size(text: str, units: Row) -> int | None:
 
 class Trtexec(Dialect):
     tool = "trtexec"
+    by_name = ("--markDebug", "--loadInputs", "--layerDeviceTypes")
 
     def words(self, option: str, *values: str) -> list[str]:
         return [f"{option}={','.join(values)}"]
 
     def items(self, *options: str) -> list[str]:
         return [item for value in self.arguments.values(*options) for item in value.split(",") if item]
+
+    def forget(self, gone: Collection[str]) -> None:
+        """Formats are listed by position, so only one that all inputs, or all outputs, share can stay."""
+        super().forget(gone)
+        for option in ("--inputIOFormats", "--outputIOFormats") if gone else ():
+            formats = set(self.items(option))
+            if len(formats) == 1:
+                self.arguments.put(self.words(option, *formats))
+            else:
+                self.arguments.drop(option)
 
     def _read(self, settings: Settings) -> None:
         settings.model = self.arguments.value("--onnx", "--uff", "--deploy")

@@ -20,9 +20,8 @@ def read_sketch(model: Path, profile: Profile, fills_open_sizes: bool = False) -
 
 def write_cut(source: Path, target: Path, cut: Cut) -> None:
     from trtdoc.models.cutting import writing
-    from trtdoc.models.editing.files import read
 
-    writing.save(writing.cut_from(read(source), cut, source.parent), source.parent, target)
+    writing.save(writing.cut_from(writing.read_in_order(source), cut, source.parent), source.parent, target)
 
 
 def write_copy(source: Path, target: Path) -> None:
@@ -36,14 +35,12 @@ def write_copy(source: Path, target: Path) -> None:
 def write_opened(source: Path, target: Path, index: int, body: int) -> None:
     """The model up to the node at `index`, with one of that node's bodies in its place."""
     from trtdoc.models.cutting import bodies, writing
-    from trtdoc.models.editing.files import read
 
-    writing.save(bodies.opened(read(source), index, body), source.parent, target)
+    writing.save(bodies.opened(writing.read_in_order(source), index, body), source.parent, target)
 
 
 def write_bypassed(source: Path, target: Path, stand_ins: Mapping[str, str]) -> None:
     """The model without the nodes in its subgraphs that compute these values. Their readers read the stand-ins."""
     from trtdoc.models.cutting import bodies, writing
-    from trtdoc.models.editing.files import read
 
-    writing.save(bodies.bypassed(read(source), stand_ins), source.parent, target)
+    writing.save(bodies.bypassed(writing.read_in_order(source), stand_ins), source.parent, target)

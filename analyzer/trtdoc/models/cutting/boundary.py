@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from trtdoc.builds.settings import Profile
-from trtdoc.models.cutting.sketch import MEASURING, USUAL, Numbers, Role, Sketch, Value, shape_tensors
+from trtdoc.models.cutting.sketch import MEASURING, USUAL, Node, Numbers, Role, Sketch, Value, shape_tensors
 
 _SHAPE_KINDS = (6, 7)
 """INT32 and INT64, the only types of an input that sets a shape."""
@@ -18,6 +18,8 @@ class Style(Enum):
     """Every dimension and size is that of the profile's most common shapes."""
     FED = "fed"
     """Every value becomes an input, for a failure over something that is not a constant."""
+    WITH_UNREAD = "with unread"
+    """As OPEN, and with the model's inputs and weights that no node reads."""
 
 
 @dataclass(frozen=True)
@@ -37,16 +39,31 @@ class Cut:
     computed: list[Port] = field(default_factory=list)
     """Constants that the writer works out from the weights."""
     profile: Profile = field(default_factory=dict)
+    stand_ins: dict[str, str] = field(default_factory=dict)
+    """For the result of a node that is bridged, the earlier value that is read in its place."""
+    unread: set[str] = field(default_factory=set)
+
+    def nodes_in(self, sketch: Sketch) -> list[Node]:
+        """As they are in the cut, where they read the stand-ins."""
+
+        def renamed(names: Iterable[str]) -> tuple[str, ...]:
+            return tuple(self.stand_ins.get(name, name) for name in names)
+
+        nodes = (sketch.nodes[index] for index in self.nodes)
+        return [one._replace(reads=renamed(one.reads), read_as_shape=renamed(one.read_as_shape)) for one in nodes]
 
 
-def cut_of(sketch: Sketch, indices: Iterable[int], style: Style = Style.OPEN) -> Cut:
+def cut_of(sketch: Sketch, indices: Iterable[int], style: Style = Style.OPEN, bridged: bool = False) -> Cut:
+    """If `bridged`, nodes stay joined across those left out between them that change no type or size."""
     cut = Cut(sorted(sketch.with_helpers(indices, ())))
-    nodes = [sketch.nodes[index] for index in cut.nodes]
+    cut.stand_ins = _stand_ins(sketch, set(cut.nodes)) if bridged else {}
+    cut.unread = sketch.unread if style is Style.WITH_UNREAD else set()
+    nodes = cut.nodes_in(sketch)
     written = {name for node in nodes for name in node.writes}
     read = dict.fromkeys(name for node in nodes for name in node.reads)
     edge = _Edge(sketch, cut, style, shape_tensors(nodes))
     for name in sketch.inputs:
-        if name in read:
+        if name in read or name in cut.unread:
             edge.keep_input(name)
     for name in read:
         if name not in written and name in sketch.producer:
@@ -55,6 +72,20 @@ def cut_of(sketch: Sketch, indices: Iterable[int], style: Style = Style.OPEN) ->
         wanted = [name for name in node.writes if name in sketch.outputs or name in sketch.readers] or node.writes
         cut.outputs += [edge.output(name) for name in wanted if name not in read or name in sketch.outputs]
     return cut
+
+
+def _stand_ins(sketch: Sketch, kept: set[int]) -> dict[str, str]:
+    """Where a bridged node reads several values like its own, one that the cut computes goes first, then the latest."""
+
+    def preference(name: str) -> tuple[bool, int]:
+        index = sketch.producer.get(name, -1)
+        return index in kept, index
+
+    found: dict[str, str] = {}
+    for index, alike in sketch.bridges.items():
+        if index not in kept:
+            found[sketch.nodes[index].writes[0]] = max((found.get(name, name) for name in alike), key=preference)
+    return {name: found[name] for index in sorted(kept) for name in sketch.nodes[index].reads if name in found}
 
 
 def without_fed_sizes(sketch: Sketch, indices: set[int]) -> set[int]:

@@ -1,10 +1,12 @@
 """Reads a model into a sketch, and leaves its weights on the disk."""
 
 import fnmatch
+import heapq
 import math
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +15,9 @@ from onnx import external_data_helper, helper
 
 from trtdoc.builds.settings import Profile
 from trtdoc.models.cutting.sizes import SHAPE_SIZED, Known, Scope, Sizer, of_array, tensor
-from trtdoc.models.cutting.sketch import POINTS, USUAL, Node, Sketch, Value, shape_tensors
+from trtdoc.models.cutting.sketch import POINTS, USUAL, Node, Sketch, Value, shape_tensors, unnamed
 from trtdoc.models.outline.weightless import without_weights
+from trtdoc.models.subgraphs import all_graphs
 from trtdoc.models.summary import Graph, Input, describe
 
 # The positions of the inputs whose numbers TensorRT needs in order to know the size of the output.
@@ -32,7 +35,7 @@ Functions = Mapping[tuple[str, str], onnx.FunctionProto]
 
 
 def sketch_of(path: Path, profile: Profile, fills_open_sizes: bool) -> Sketch:
-    model, summary = onnx.ModelProto.FromString(without_weights(path)), describe(path)
+    model, summary = in_order(onnx.ModelProto.FromString(without_weights(path))), describe(path)
     graph = model.graph
     _load_small_weights(graph, path.parent)
     functions = {(function.domain, function.name): function for function in model.functions}
@@ -60,6 +63,30 @@ def sketch_of(path: Path, profile: Profile, fills_open_sizes: bool) -> Sketch:
     )
 
 
+def in_order(model: onnx.ModelProto) -> onnx.ModelProto:
+    """TensorRT takes nodes in any order. Here each comes after those that it reads, and else where it was."""
+    for graph in reversed(list(all_graphs(model.graph))):
+        producer = {name: index for index, node in enumerate(graph.node) for name in node.output}
+        sorter = TopologicalSorter[int]()
+        for index, node in enumerate(graph.node):
+            sorter.add(index, *(producer[name] for name in outer_reads(node) if name in producer))
+        try:
+            sorter.prepare()
+        except CycleError:  # which may be the failure
+            continue
+        order, ready = list[int](), list[int]()
+        while sorter.is_active():
+            for index in sorter.get_ready():
+                heapq.heappush(ready, index)
+            order.append(heapq.heappop(ready))
+            sorter.done(order[-1])
+        if order != sorted(order):
+            nodes = [graph.node[index] for index in order]
+            graph.ClearField("node")
+            graph.node.extend(nodes)
+    return model
+
+
 def outer_reads(node: onnx.NodeProto) -> Iterator[str]:
     """What a node reads of the graph that it stands in, in its subgraphs too."""
     yield from filter(None, node.input)
@@ -70,7 +97,7 @@ def outer_reads(node: onnx.NodeProto) -> Iterator[str]:
 
 
 def name_of(node: onnx.NodeProto) -> str:
-    return str(node.name or f"node_of_{next(filter(None, node.output), '')}")
+    return str(node.name or unnamed(next(filter(None, node.output), "")))
 
 
 def _node(node: onnx.NodeProto, functions: Functions) -> Node:

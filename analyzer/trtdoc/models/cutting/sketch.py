@@ -43,11 +43,23 @@ class Node(NamedTuple):
     bodies: tuple[tuple["Node", ...], ...] = ()
     """The nodes of each subgraph, or of the function that it calls."""
 
+    @property
+    def key(self) -> str:
+        """What it would be called with no name. Nodes can share a name, but not an output."""
+        return unnamed(next(iter(self.writes), ""))
+
+    def is_among(self, names: Collection[str]) -> bool:
+        return self.name in names or self.key in names
+
     def with_inner(self) -> Iterator["Node"]:
         yield self
         for body in self.bodies:
             for node in body:
                 yield from node.with_inner()
+
+
+def unnamed(output: str) -> str:
+    return f"node_of_{output}"
 
 
 MEASURING = ("Shape", "Size")
@@ -58,7 +70,7 @@ _QUANTIZING = "QuantizeLinear"
 
 @dataclass
 class Sketch:
-    """Nodes are given by their index in `nodes`, which is their place in the file."""
+    """Nodes are given by their index in `nodes`, which is their place in the file once that is in order."""
 
     nodes: list[Node]
     values: dict[str, Value]
@@ -115,6 +127,26 @@ class Sketch:
 
     def after(self, index: int) -> list[int]:
         return [reader for name in self.nodes[index].writes for reader in self.readers.get(name, ())]
+
+    def alike_reads(self, node: Node) -> list[str]:
+        """Those that could stand in for the node's only result, since they have its type and sizes."""
+        result = self.values.get(node.writes[0]) if len(node.writes) == 1 else None
+        values = ((name, self.values.get(name)) for name in node.reads)
+        return [
+            name for name, one in values if one and result and (one.kind, one.shapes) == (result.kind, result.shapes)
+        ]
+
+    @cached_property
+    def bridges(self) -> dict[int, list[str]]:
+        """The nodes that can be left out of the middle of a cut, each with the data that could stand in for it."""
+        data = {*self.inputs, *(name for name, index in self.producer.items() if self.roles[index] == "data")}
+        found = ([name for name in self.alike_reads(node) if name in data] for node in self.nodes)
+        return {index: names for index, names in enumerate(found) if names and index not in self.helpers}
+
+    @cached_property
+    def unread(self) -> set[str]:
+        """The inputs and weights that no node reads."""
+        return {*self.inputs, *self.weights}.difference(self.readers)
 
     def with_helpers(self, indices: Iterable[int], helpers: Collection[int] | None = None) -> set[int]:
         """These nodes with the helpers behind them, and with the nodes whose results cannot be made inputs."""

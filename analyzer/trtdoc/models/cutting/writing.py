@@ -8,13 +8,18 @@ import onnx
 from onnx import external_data_helper, helper, numpy_helper
 
 from trtdoc.models.cutting.boundary import Cut, Port
-from trtdoc.models.cutting.reading import outer_reads
-from trtdoc.models.editing.files import EMBED_LIMIT
+from trtdoc.models.cutting.reading import in_order, outer_reads
+from trtdoc.models.editing.files import EMBED_LIMIT, read
 from trtdoc.models.local.cuts import alone, producers, region
 from trtdoc.models.reference import CannotRun, Session
 from trtdoc.models.subgraphs import all_graphs
 
 _SMALL_BYTES = 1024
+
+
+def read_in_order(path: Path) -> onnx.ModelProto:
+    """With its nodes where a sketch has them."""
+    return in_order(read(path))
 
 
 def cut_from(source: onnx.ModelProto, cut: Cut, folder: Path) -> onnx.ModelProto:
@@ -25,7 +30,9 @@ def cut_from(source: onnx.ModelProto, cut: Cut, folder: Path) -> onnx.ModelProto
     graph = model.graph
     graph.name = whole.name or "cut"
     graph.node.extend(whole.node[index] for index in cut.nodes)
-    wanted = {name for node in graph.node for name in outer_reads(node)}
+    for node in (node for inner in all_graphs(graph) for node in inner.node):
+        node.input[:] = [cut.stand_ins.get(name, name) for name in node.input]
+    wanted = {name for node in graph.node for name in outer_reads(node)} | cut.unread
     graph.initializer.extend(weight for weight in whole.initializer if weight.name in wanted)
     graph.sparse_initializer.extend(weight for weight in whole.sparse_initializer if weight.values.name in wanted)
     declared = {value.name: value for value in (*whole.value_info, *whole.output, *whole.input)}

@@ -23,6 +23,11 @@ Ranker = Callable[[list[int], list[int]], Ranking]
 """Given the items that are known to be needed, puts the rest in order."""
 
 
+def likely_none(needed: list[int], rest: list[int]) -> Ranking:
+    """The order stays, and the first test is of none of the rest."""
+    return Ranking(rest, [len(rest), *[1.0] * len(rest)])
+
+
 def needed_of(fails: Fails, given: Sequence[int], rest: Sequence[int], rank: Ranker) -> list[int]:
     """`given`, and those of `rest` that the failure needs besides. All of them together must fail.
 

@@ -7,10 +7,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from trtdoc.builds.commands import dialect_of
 from trtdoc.builds.settings import Profile
 from trtdoc.errors import TrtdocError
 from trtdoc.knowledge.base import KnowledgeBase
+from trtdoc.models.cutting import read_sketch
 from trtdoc.models.cutting.sketch import Node
+from trtdoc.models.from_text import write_inputs_only
 from trtdoc.trials.context import TrialContext
 from trtdoc.trials.plan import Plan
 from trtdoc.trials.reduction.sameness import Judge
@@ -80,7 +83,8 @@ class Builds:
         self.context.phase(f"cutting out {len(nodes)} nodes")
         try:
             write(model)
-            plan = self._plan(model, profile, {one.name for one in self.whole.nodes} - {one.name for one in nodes})
+            gone = _names(self.whole.nodes) - _names(nodes)
+            plan = _plan_for(model, profile, self.whole.trial.plan, gone, self.context)
             trial = self.trial_of(plan, model.parent.with_suffix(".log"))
         except TrtdocError as error:
             self.record(Tried(len(nodes), "other", f"could not be made: {error}", False, 0))
@@ -105,10 +109,31 @@ class Builds:
         if self.told:
             self.told(tried)
 
-    def _plan(self, model: Path, profile: Profile, gone: Collection[str]) -> Plan:
-        """The failed build's settings, without those of inputs and layers that the cut lacks."""
-        plan = self.whole.trial.plan
-        layers = {name: kind for name, kind in plan.settings.layer_precisions.items() if name not in gone}
-        after = replace(plan.settings, model=str(model), profile=profile, layer_precisions=layers)
-        settings = plan.builder.restated(plan.settings, after, self.context.facts(plan))
-        return Plan(settings, plan.runtime, plan.release, builder=plan.builder)
+
+def _plan_for(model: Path, profile: Profile, plan: Plan, gone: Collection[str], context: TrialContext) -> Plan:
+    """The same build of another model, without the settings of the tensors and layers that are gone."""
+    before, facts = plan.settings, context.facts(plan)
+    after = replace(before, model=str(model), profile=profile)
+    after.layer_precisions = {name: kind for name, kind in before.layer_precisions.items() if name not in gone}
+    after.layer_output_types = {name: kinds for name, kinds in before.layer_output_types.items() if name not in gone}
+    settings = plan.builder.restated(before, after, facts)
+    if settings.tool and settings.argv:
+        dialect = dialect_of(settings.tool, settings.argv, facts)
+        dialect.forget(gone)
+        settings = replace(settings, argv=dialect.argv())
+    return Plan(settings, plan.runtime, plan.release, builder=plan.builder)
+
+
+def plan_without_nodes(plan: Plan, model: Path, context: TrialContext) -> Plan:
+    """The same build of a model, written to `model`, that only hands its inputs on. What fails so needs no node."""
+    source, settings = plan.models[-1], plan.settings
+    inputs = context.graph(source).inputs
+    sizes = {name: [dim if isinstance(dim, int) else -1 for dim in one.dims] for name, one in inputs.items()}
+    context.sandbox.call(write_inputs_only, sizes, model)
+    profile = {name: shapes for name, shapes in settings.profile.items() if -1 in sizes.get(name, ())}
+    sketch = context.once(read_sketch, source, settings.profile, settings.fills_open_sizes)
+    return _plan_for(model, profile, plan, _names(sketch.with_inner()) - sizes.keys(), context)
+
+
+def _names(nodes: list[Node]) -> set[str]:
+    return {name for node in nodes for name in (node.name, *node.reads, *node.writes)}

@@ -1,18 +1,20 @@
 """What a failed build's log says of where in the model to look."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from trtdoc.diagnosis.report import Finding
-from trtdoc.models.cutting.sketch import Node, Sketch
+from trtdoc.models.cutting.sketch import Node, Sketch, unnamed
 from trtdoc.trials.suspects import suspects
 
 _FOREIGN = re.compile(r"ForeignNode\[(.*?)\]\}")
 _ENDS = "..."
 _TOKEN = re.compile(r"[^\s,()\[\]{}=\"'<>]+")
 _DISTINCTIVE = re.compile(r"/|\w[_.:]+\w")
-"""A word of a sentence is not taken for a name, even where a node is called that."""
+_LIKE_A_LABEL = re.compile(r"[A-Za-z]\w*(:|\d:?)")
+"""A word of a sentence is not taken for a name, even where a node is called that; `conv1` and `head:` are."""
 _LAYER_SUFFIX = re.compile(r"(_[A-Za-z0-9]+|[.:;])$")
 _MOST_SUFFIXES = 3
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -41,7 +43,9 @@ class Names:
         self.index = {name: found[0] for name, found in sketch.readers.items()}
         inside = [(index, inner) for index, node in enumerate(sketch.nodes) for inner in node.with_inner()]
         self.index |= {name: index for index, node in inside for name in node.writes}
-        self.index |= {node.name: index for index, node in reversed(inside)}
+        self.index |= {name: index for index, node in reversed(inside) for name in (node.key, node.name)}
+        self.bearers = Counter(node.name for _, node in inside)
+        """How many nodes have each name."""
 
     def own(self, given: str) -> str | None:
         """TensorRT adds numbers and words to a name, and puts that of an If or Loop before it."""
@@ -56,17 +60,19 @@ class Names:
         for token in _TOKEN.findall(text):
             if _DISTINCTIVE.search(token) and (name := self.own(token)) and _DISTINCTIVE.search(name):
                 yield name
+            elif _LIKE_A_LABEL.fullmatch(token) and token.rstrip(":") in self.bearers:
+                yield token.rstrip(":")
 
     def in_fields(self, finding: Finding) -> list[str]:
         """Its node, then its tensor."""
         fields = finding.fields
-        unnamed = (f"node_of_{output}" for output in fields.get("outputs", ()))
-        given = [fields.get("node") or next(unnamed, None), fields.get("tensor")]
+        node, by_output = fields.get("node"), next(map(unnamed, fields.get("outputs", ())), None)
+        given = [node if self.bearers[str(node)] == 1 else by_output or node, fields.get("tensor")]
         return [name for one in given if one and (name := self.own(str(one)))]
 
     def of(self, finding: Finding) -> list[str]:
         """Every name in a finding, but for those that only mark the ends of a ForeignNode."""
-        text = _FOREIGN.sub(lambda found: " " if _ENDS in found[1] else f" {found[1]} ", finding.message)
+        text = _FOREIGN.sub(lambda found: " " if _ENDS in found[1] else f" {found[1]}: ", finding.message)
         repeats = filter(None, map(self.own, finding.names))
         return list(dict.fromkeys([*self.in_fields(finding), *self.in_text(text), *repeats]))
 
@@ -80,11 +86,15 @@ def clues_in(errors: Sequence[Finding], names: Names) -> Clues:
     """`errors` has the root first."""
     sketch = names.sketch
     named = [name for finding in errors for name in names.of(finding)]
+    shared = {name for name in named if names.bearers[name] > 1}
     text = "\n".join(f"{finding.title}\n{finding.cause or ''}\n{finding.message}" for finding in errors)
     fused = names.fused(text)
     required = (names.in_fields(errors[0]) or names.of(errors[0])[:1]) if errors and not fused else []
     operators = set(suspects(errors)["ops"]) | _operators_in(text, sketch.with_inner())
-    return Clues(list(dict.fromkeys(names.index[name] for name in named)), required, fused, operators)
+    operators |= {node.op for node in sketch.with_inner() if node.name in shared}
+    return Clues(
+        list(dict.fromkeys(names.index[name] for name in named if name not in shared)), required, fused, operators
+    )
 
 
 def _operators_in(text: str, nodes: Sequence[Node]) -> set[str]:

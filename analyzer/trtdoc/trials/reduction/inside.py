@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from trtdoc.models.cutting import read_sketch, write_bypassed, write_opened
-from trtdoc.models.cutting.sketch import Node, Sketch
-from trtdoc.trials.reduction.bisecting import Ranking, needed_of
+from trtdoc.models.cutting.sketch import Sketch
+from trtdoc.trials.reduction.bisecting import likely_none, needed_of
 from trtdoc.trials.reduction.building import MODEL_NAME, Builds
 from trtdoc.trials.reduction.sameness import Judge
 
@@ -23,7 +23,7 @@ def open_a_body(builds: Builds, sketch: Sketch, named: Collection[str], judge: J
     def open_into(index: int, number: int, target: Path) -> None:
         builds.context.sandbox.call(write_opened, source.model, target, index, number)
 
-    with_named = [body for body in bodies if any(node.name in named for node in body[2])]
+    with_named = [body for body in bodies if any(node.is_among(named) for node in body[2])]
     for index, number, inner in with_named or bodies:
         write = partial(open_into, index, number)
         if builds.fails([*sketch.with_inner(range(index)), *inner], source.trial.plan.settings.profile, write, judge):
@@ -35,8 +35,8 @@ def thin_bodies(builds: Builds, sketch: Sketch, named: Collection[str], judge: J
     """Takes out of the subgraphs every node that gives a tensor like one that it reads, unless the failure needs it."""
     source, sandbox = builds.best, builds.context.sandbox
     profile = source.trial.plan.settings.profile
-    inner = [one for node in sketch.nodes for one in list(node.with_inner())[1:] if one.name not in named]
-    pairs = [(node.writes[0], stand_in) for node in inner if (stand_in := _stand_in(node, sketch))]
+    inner = [one for node in sketch.nodes for one in list(node.with_inner())[1:] if not one.is_among(named)]
+    pairs = [(node.writes[0], alike[0]) for node in inner if (alike := sketch.alike_reads(node))]
     draft = builds.folder / "draft" / MODEL_NAME
 
     def fails(kept: Sequence[int]) -> bool:
@@ -45,20 +45,7 @@ def thin_bodies(builds: Builds, sketch: Sketch, named: Collection[str], judge: J
         left = sandbox.call(read_sketch, draft, profile).with_inner()
         return len(left) == len(source.nodes) or builds.fails(left, profile, partial(_move, draft), judge)
 
-    def in_order(needed: list[int], rest: list[int]) -> Ranking:
-        return Ranking(rest, [len(rest), *[1.0] * len(rest)])
-
-    needed_of(fails, [], range(len(pairs)), in_order)
-
-
-def _stand_in(node: Node, sketch: Sketch) -> str | None:
-    result = sketch.values.get(node.writes[0]) if len(node.writes) == 1 else None
-    alike = (
-        name
-        for name in node.reads
-        if (one := sketch.values.get(name)) and result and (one.kind, one.shapes) == (result.kind, result.shapes)
-    )
-    return next(alike, None)
+    needed_of(fails, [], range(len(pairs)), likely_none)
 
 
 def _move(draft: Path, target: Path) -> None:

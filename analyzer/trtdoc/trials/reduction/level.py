@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from trtdoc.models.cutting import write_cut
 from trtdoc.models.cutting.boundary import Style, cut_of, without_fed_sizes
 from trtdoc.models.cutting.sketch import Sketch
-from trtdoc.trials.reduction.bisecting import Fails, locate, needed_of
+from trtdoc.trials.reduction.bisecting import Fails, likely_none, locate, needed_of
 from trtdoc.trials.reduction.building import Builds, Part
 from trtdoc.trials.reduction.clues import Clues
 from trtdoc.trials.reduction.ranking import NodeRanker
@@ -14,10 +14,21 @@ from trtdoc.trials.reduction.sameness import Judge
 _CONTEXT = 6
 """A stretch of the model is tried with the nodes up to this many steps before it, since a pattern may begin there."""
 _FEW = 40
+_FAR = 20
+"""A failure that needs so many nodes around its own may need only two that are far apart, and a way between them."""
+_LONG_WAY = 10
+"""On a shorter way, it is not worth the builds to find which of its nodes can be bridged, if not all can."""
 
 
 class CopyPasses(Exception):
     """A cut of all the nodes does not fail as the model does, so the fault is in something that cuts leave out."""
+
+
+class _Bridged(Exception):
+    """These nodes fail with no others between them."""
+
+    def __init__(self, nodes: list[int]) -> None:
+        self.nodes = nodes
 
 
 class Level:
@@ -28,6 +39,7 @@ class Level:
         self.rank = NodeRanker(sketch, clues)
         self.principals = [index for index in range(len(sketch.nodes)) if index not in sketch.helpers]
         self._answers: dict[str, bool] = {}
+        self._bridged = self._tried_bridging = False
 
     def reduce(self) -> None:
         if len(self.sketch.nodes) < 2:
@@ -35,11 +47,48 @@ class Level:
         start, region = self._start(), self._region()
         if not start:
             start, region = self._located(region)
-        core = self._without_guess(self._fails_with_helpers, start, [index for index in region if index not in start])
+        core = self._core(start, region)
         if self._fails(core) or self._fails(core, Style.FIXED) or self._fails(core, Style.FED):
             return
         helpers = sorted(self.sketch.with_helpers(core).difference(core))
         self._without_guess(self._fails, core, helpers)
+
+    def try_unread(self) -> None:
+        """One node with the inputs and weights that no node reads, which every other cut leaves out."""
+        if self.sketch.unread:
+            self._fails(self.principals[:1], Style.WITH_UNREAD)
+
+    def _core(self, start: list[int], region: list[int]) -> list[int]:
+        """The nodes that the failure needs, but for their helpers."""
+        bridges = self.sketch.bridges.keys() - set(start)
+
+        def fails(nodes: Sequence[int]) -> bool:
+            if not self._fails_with_helpers(nodes):
+                return False
+            if start and len(bridges.intersection(nodes)) > _FAR and not self._tried_bridging:
+                self._tried_bridging, ends = True, [index for index in nodes if index not in bridges]
+                if self._fails_bridged(ends):
+                    raise _Bridged(ends)
+            return True
+
+        try:
+            core = self._without_guess(fails, start, [index for index in region if index not in start])
+        except _Bridged as found:
+            return self._without_guess(self._fails_bridged, start, [one for one in found.nodes if one not in start])
+        return self._without_bridges(core, [index for index in core if index in bridges])
+
+    def _without_bridges(self, core: list[int], between: list[int]) -> list[int]:
+        ends = [index for index in core if index not in between]
+        if ends and len(between) >= _LONG_WAY:
+            return needed_of(self._fails_bridged, ends, between, likely_none)
+        return ends if ends and len(between) > 1 and self._fails_bridged(ends) else core
+
+    def _fails_bridged(self, nodes: Sequence[int]) -> bool:
+        """Once a bridged cut fails, all later ones are bridged."""
+        was_bridged, self._bridged = self._bridged, True
+        fails = self._fails(self.sketch.with_helpers(nodes))
+        self._bridged = was_bridged or fails
+        return fails
 
     def _start(self) -> list[int]:
         """The node that the log names, and if it also names an input of the model, the node that leads from that."""
@@ -75,7 +124,7 @@ class Level:
         """What is needed besides the guess, and the guess too unless the failure does without it."""
         needed = needed_of(fails, guess, rest, self.rank)
         found = needed[len(guess) :]
-        is_certain = self.clues.names and set(guess) <= set(self._start())
+        is_certain = all(self.sketch.nodes[index].is_among(self.clues.names) for index in guess)
         return found if guess and found and not is_certain and fails(found) else needed
 
     def _fails_with_helpers(self, nodes: Sequence[int]) -> bool:
@@ -87,10 +136,10 @@ class Level:
         return self._fails(whole if names_an_input else without_fed_sizes(self.sketch, whole))
 
     def _fails(self, nodes: Iterable[int], style: Style = Style.OPEN) -> bool:
-        cut = cut_of(self.sketch, nodes, style)
+        cut = cut_of(self.sketch, nodes, style, self._bridged)
         if (key := repr(cut)) not in self._answers:
             self._answers[key] = self.builds.fails(
-                self.sketch.with_inner(cut.nodes),
+                [inner for node in cut.nodes_in(self.sketch) for inner in node.with_inner()],
                 cut.profile,
                 lambda target: self.builds.context.sandbox.call(write_cut, self.source.model, target, cut),
                 self.judge,
@@ -101,5 +150,5 @@ class Level:
     def _doubt_the_copy(self, tried: int) -> None:
         """Once nearly all of the model has been tried in vain, see whether all of it fails."""
         every = range(len(self.sketch.nodes))
-        if len(every) > tried >= 0.9 * len(every) and not any(self._answers.values()) and not self._fails(every):
+        if tried >= 0.9 * len(every) and not any(self._answers.values()) and not self._fails(every):
             raise CopyPasses

@@ -24,6 +24,8 @@ from trtdoc.trials.reduction.sameness import Judge, alike, same_as
 from trtdoc.trials.trial import Trial
 
 DEFAULT_BUILDS = 40
+FEW = 20
+"""More nodes than this say where the fault is not, and are no culprits."""
 
 Stop = Literal["builds", "time", "interrupted", "copy-passes"]
 """Why a search ended early. With `copy-passes`, not even a copy of all the nodes fails, so no node is at fault."""
@@ -38,10 +40,9 @@ class Reduction:
     operators: list[str] = field(default_factory=list)
     """One for each of the nodes."""
     culprits: list[str] = field(default_factory=list)
-    """Of those, the ones that the log names, or else all that do not just make constants and sizes.
-
-    There are none if nothing points at them: the log gives no hint, and every cut has failed.
-    """
+    """Of those, the ones that the log names, or else all that do not just make constants and sizes."""
+    any_part: bool = False
+    """Nothing points at these nodes: the log gives no hint of them, and every cut has failed."""
     whole: int = 0
     """How many nodes the given model has."""
     tried: list[Tried] = field(default_factory=list)
@@ -88,7 +89,8 @@ def reduce(
     builds = search.builds
     names, operators = [one.name for one in builds.best.nodes], [one.op for one in builds.best.nodes]
     whole = len(builds.whole.nodes)
-    return Reduction(builds.best.trial, names, operators, search.culprits(), whole, builds.tried, stopped)
+    culprits = search.culprits()
+    return Reduction(builds.best.trial, names, operators, culprits, search.any_part(), whole, builds.tried, stopped)
 
 
 class _Search:
@@ -98,6 +100,7 @@ class _Search:
         self.named: set[str] = set()
         self.helpers: set[str] = set()
         self.hinted_operators: set[str] = set()
+        self.in_no_node = False
 
     def run(self) -> None:
         builds = self.builds
@@ -109,9 +112,9 @@ class _Search:
         self.named, self.hinted_operators = self._named_nodes(names), clues.operators
         builds.parse_only = self.own_judge is None and self._fails_in_parser(judge)
         while True:
-            self.helpers |= {sketch.nodes[index].name for index in sketch.helpers}
+            self.helpers |= {sketch.nodes[index].key for index in sketch.helpers}
             source = builds.best
-            Level(builds, source, sketch, clues, judge).reduce()
+            self._reduce(Level(builds, source, sketch, clues, judge))
             if not any(node.bodies for node in builds.best.nodes):
                 return
             sketch = sketch if builds.best is source else self._sketch(builds.best)
@@ -121,6 +124,14 @@ class _Search:
             sketch = self._sketch(builds.best)
             names = Names(sketch)
             clues, self.named = self._clues(names), self.named | self._named_nodes(names)
+
+    def _reduce(self, level: Level) -> None:
+        try:
+            level.reduce()
+        except CopyPasses:
+            self.in_no_node = self.builds.best is self.builds.whole
+            level.try_unread()
+            raise
 
     def _sketch(self, part: Part) -> Sketch:
         context, settings = self.builds.context, part.trial.plan.settings
@@ -136,19 +147,18 @@ class _Search:
         return clues._replace(nodes=given, names=[], fused=None) if self.starts else clues
 
     def _named_nodes(self, names: Names) -> set[str]:
-        """The nodes that the root error names, or whose outputs it does."""
+        """The names of nodes in the root error. A tensor there may as well be its reader's fault as its maker's."""
         roots = self.builds.best.trial.findings[:1]
-        given = set(self.starts or [name for root in roots for name in names.in_fields(root) or names.of(root)[:1]])
-        return {node.name for node in names.sketch.with_inner() if given.intersection([node.name, *node.writes])}
+        return set(self.starts or [name for root in roots for name in names.in_fields(root) or names.of(root)[:1]])
 
     def _judge(self, names: Names, clues: Clues) -> Judge:
         """A cut can provoke the same message at another node, as its sizes and inputs are not quite the model's."""
         failed, wanted = self.failed, [{name} for name in clues.names]
-        holder = next((node for node in names.sketch.with_inner() if node.bodies and node.name in clues.names), None)
+        holder = next((node for node in names.sketch.with_inner() if node.bodies and node.is_among(clues.names)), None)
         if holder:  # the parser names an If, Loop or function for what it refuses inside one
             root = failed.findings[0]
             failed = replace(failed, findings=[replace(root, cause=None, fields=root.fields | {"op": None})])
-            wanted = [{node.name for node in holder.with_inner()}]
+            wanted = [{name for node in holder.with_inner() for name in (node.name, node.key)}]
         same = same_as(failed)
 
         def judge(trial: Trial) -> bool:
@@ -171,10 +181,11 @@ class _Search:
         return judge(trial)
 
     def culprits(self) -> list[str]:
-        nodes, tried = self.builds.best.nodes, self.builds.tried
-        if named := [node.name for node in nodes if node.name in self.named]:
-            return named
-        is_hinted = any(node.op in self.hinted_operators for node in nodes)
-        if not is_hinted and len(nodes) < len(self.builds.whole.nodes) and all(one.outcome == "same" for one in tried):
-            return []
-        return [node.name for node in nodes if node.name not in self.helpers]
+        nodes = [] if self.in_no_node else self.builds.best.nodes
+        named = [node.name for node in nodes if node.is_among(self.named)]
+        return named or [node.name for node in nodes if node.key not in self.helpers]
+
+    def any_part(self) -> bool:
+        nodes = self.builds.best.nodes
+        is_hinted = any(node.is_among(self.named) or node.op in self.hinted_operators for node in nodes)
+        return not is_hinted and all(one.outcome == "same" for one in self.builds.tried)
