@@ -12,7 +12,7 @@ import pytest
 from confirm_models import Case
 from program_cases import apply_changes, document, trtdoc
 from trtdoc.running.runtime import find_runtime
-from warning_cases import save_attention
+from warning_cases import LAYER_NORM, POSITIONS, save_attention
 
 PYTHON = os.environ.get("TRTDOC_TEST_PYTHON") or sys.executable
 ITSELF = "import json, os, sys; print(json.dumps([sys.executable, dict(os.environ)]))"
@@ -103,9 +103,21 @@ def test_strict_types_in_a_program(tmp_path):
 def test_layer_norms_stay_in_fp32_and_the_rest_in_fp16(tool, runtime, tmp_path, request):
     if not runtime.release.within("8.6"):
         pytest.skip("the warning has been seen only on 8.6")
-    save_attention(tmp_path / "m.onnx", np.float32)
+    # The norm's squares pass 65504, so the outputs match only if its layers are really in FP32.
+    loud = LAYER_NORM.replace("(r", "(loud")
+    save_attention(
+        tmp_path / "m.onnx", np.float32, f"big = Constant<value = float {{300}}>()  loud = Mul(r, big)  {loud}"
+    )
     words = ["--model", "m.onnx", "--fp16"]
     if tool == "polygraphy":
         words = ["--", request.getfixturevalue("polygraphy"), "convert", "m.onnx", "--fp16", "-o", "m.engine"]
     report = ended(tmp_path, NORMS, "--python", PYTHON, *words)
     assert (report["proof"], report["fix"]["concessions"], report["fix"]["model"]) == ("matched", [], "m.onnx")
+
+
+def test_a_partly_invalid_profile_is_narrowed(tmp_path):
+    POSITIONS.save(tmp_path / "m.onnx")
+    words = ["--model", "m.onnx", "--profile", POSITIONS.profile, "--optimization-level", "0"]
+    report = ended(tmp_path, "profile-end-invalid", "--python", PYTHON, *words)
+    fix = report["fix"]
+    assert (report["proof"], fix["profile"]["x"][2], fix["concessions"]) == ("matched", [1, 32, 8], ["range:x"])

@@ -32,6 +32,7 @@ _LEAST_VOCABULARY = 256
 
 VARIANTS = 5
 """Floats are normal, between 0 and 1, small, in the range of pixels, or a smooth wave. Only the first pads masks."""
+SMOOTH = VARIANTS - 1
 
 
 def seeded_inputs(model: Path, shapes: Shapes, seed: int = 0, variant: int = 0) -> dict[str, np.ndarray]:

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from trtdoc.models import variation
-from trtdoc.models.inputs import VARIANTS, vocabularies
+from trtdoc.models.inputs import SMOOTH, VARIANTS, vocabularies
 from trtdoc.models.precision import tokens
 from trtdoc.models.precision.execution import Machine
 from trtdoc.models.profiles.probing import Point, ShapeProbe, corners, moved, size_of
@@ -18,6 +18,8 @@ from trtdoc.models.samples import Arrays, Sample, Subject, own_inputs, own_shape
 
 _BATCH = 2
 """More rows take longer and show the same ranges. The second is padded."""
+_LEAST_SIGNAL = 1024
+"""A smaller input is no sound or image."""
 _LONGEST_SECONDS = 4
 """The profile's longest inputs are run too, if they should take less processor time than this."""
 
@@ -67,6 +69,8 @@ def _at_usual_size(probe: ShapeProbe, machine: Machine, points: list[Point]) -> 
             if variation.differ(runs[0].expected, runs[1].expected) and _holds_numbers(runs):
                 if vocabularies(probe.model):
                     runs += tokens.hardest(machine, runs, partial(_ordinary, probe, point, variant=variant))
+                if variant != SMOOTH:
+                    runs += _smooth(probe, machine, point, runs[0])
                 return Samples(runs, True)
             found = found or Samples(runs, False)
         if found:
@@ -83,6 +87,17 @@ def _two_seeds(probe: ShapeProbe, machine: Machine, point: Point, variant: int) 
         yield _sample(machine, feeds | flags)
     except CannotRun:
         yield _sample(machine, feeds)
+
+
+def _smooth(probe: ShapeProbe, machine: Machine, point: Point, usual: Sample) -> list[Sample]:
+    """Neighbouring values of a sound or an image are alike, and their differences lose more digits than noise's."""
+    waves = probe.feeds(point, 0, SMOOTH)
+    signals = {name: array for name, array in waves.items() if array.dtype.kind == "f" and array.size >= _LEAST_SIGNAL}
+    try:
+        runs = [_sample(machine, usual.feeds | signals)] if signals else []
+    except CannotRun:
+        return []
+    return [run for run in runs if _holds_numbers([run])]
 
 
 def _add_longest(found: Samples, probe: ShapeProbe, machine: Machine, longest: Point) -> None:
