@@ -20,5 +20,8 @@ QUERIES = {
     "gtx 1080": "unsupported-gpu",
     "why does fp16 give nans": "outputs-not-finite",
     "libnvinfer.so.8": "tensorrt-library-missing",
+    "5090 not working": "unsupported-gpu",
+    "trtexec freezes": "job-time-limit",
+    "get_binding_index": "removed-binding-api",
     "einsum-equation": "einsum-equation",
 }

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from trtdoc.api.logger import RecordingLogger, logger
     from trtdoc.api.recording import Recording, record
     from trtdoc.api.running import run
+    from trtdoc.api.searching import SearchResults, search
     from trtdoc.diagnosis.report import Advice, Build, Finding
     from trtdoc.errors import TrtdocError
     from trtdoc.shrink.calling import shrink
@@ -25,6 +26,7 @@ __all__ = [
     "Recording",
     "RecordingLogger",
     "Report",
+    "SearchResults",
     "Summary",
     "TrtdocError",
     "env",
@@ -33,6 +35,7 @@ __all__ = [
     "logger",
     "record",
     "run",
+    "search",
     "shrink",
     "summary",
 ]
@@ -44,6 +47,7 @@ _HOMES = (
     "api.running",
     "api.recording",
     "api.inspecting",
+    "api.searching",
     "summary",
 )
 

@@ -138,7 +138,7 @@ def test_the_index_opens_on_common_failures_and_a_search_leads_to_a_reference_ro
     page.goto(f"{folder.as_uri()}/whole/index.html")
     assert page.get_attribute("#browse li", "data-id") == "no-implementation"
     page.fill("#query", "gridsampel")
-    assert results(page)[0].startswith("grid-sample") and "Read as: gridsample" in page.inner_text("#status")
+    assert results(page)[0].startswith("grid-sample") and "Read as: grid sample" in page.inner_text("#status")
     page.click("#references a")
     assert page.url.endswith("reference/operators.html?q=GridSample")
 

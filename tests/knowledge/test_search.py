@@ -1,12 +1,16 @@
 """Typed words find their entry however they are spelt, and the reference rows that they name."""
 
+import json
 import random
 import re
 
+import jsonschema
 import pytest
 
+import trtdoc
 from queries import QUERIES
 from support import run, team
+from trtdoc import paths
 from trtdoc.diagnosis.lookups.references import named_in, references
 from trtdoc.knowledge.base import open_knowledge
 from trtdoc.knowledge.globs import readable
@@ -71,6 +75,7 @@ def keyed(kb):
         ("enqueuev2", [("cpp_names", "enqueueV2")]),
         ("Shape", [("operators", "Shape")]),
         ("the shape has no name or value", []),
+        ("INT64 weights on the DLA with cudnn", []),
     ],
 )
 def test_the_rows_that_words_name(keyed, words, rows):
@@ -80,6 +85,23 @@ def test_the_rows_that_words_name(keyed, words, rows):
 def test_an_option_is_a_word_to_search_for():
     said = " ".join(run("search", "--noCudaGraph", "--limit", "1").stdout.split())
     assert said.startswith("unknown-option") and "--noCudaGraph: A trtexec option of TensorRT 11.0 and later." in said
+
+
+def test_an_older_option_is_not_given_as_advice(keyed):
+    assert named_in("--memPoolSize", keyed)[0].says.endswith(". Before 8.4, --workspace did this job.")
+
+
+@pytest.mark.parametrize("words", ["tensor is taller", "request denied"])
+def test_a_short_word_is_not_taken_for_a_distant_one(kb, words):
+    assert kb.index.search(words).read_as == ""
+
+
+def test_the_results_as_json_and_from_python():
+    document = json.loads(run("search", "magik", "tag", "4090", "--limit", "1", "--format", "json").stdout)
+    jsonschema.validate(document, json.loads((paths.PACKAGE / "search.schema.json").read_text()))
+    assert (document["read_as"], [entry["id"] for entry in document["entries"]]) == ("magic tag 4090", ["magic-tag"])
+    assert [row["name"] for row in document["references"]] == ["RTX 4090"]
+    assert trtdoc.search("magik tag 4090", limit=1).to_dict() == document
 
 
 def test_the_names_of_a_glob():

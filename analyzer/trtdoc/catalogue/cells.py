@@ -10,6 +10,7 @@ from trtdoc.builds.facts import Row
 from trtdoc.builds.sizes import MIB
 from trtdoc.catalogue.conditions import release_range
 from trtdoc.catalogue.prose import clean, code, is_address, join, link, message_text, prose
+from trtdoc.diagnosis.lookups import references
 from trtdoc.knowledge.globs import readable
 from trtdoc.knowledge.templates import size
 from trtdoc.versions import is_range
@@ -173,13 +174,7 @@ def gpu_releases(row: Row) -> str:
 
 
 def other_name(row: Row) -> str:
-    """What does an option's job in the releases that lack it, said so that it is no advice for those that have it."""
-    other, spans = row.get("instead"), row["versions"]
-    if not other or not spans:
-        return ""
-    if spans[-1].endswith("+"):
-        return prose(f"Before {spans[-1][:-1]}, `{other}` did this job.")
-    return prose(f"Replaced by `{other}`.")
+    return prose(references.other_name(row))
 
 
 def refused_form(row: Row) -> str:

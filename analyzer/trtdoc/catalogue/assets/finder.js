@@ -68,9 +68,9 @@ const Finder = (() => {
     return row;
   }
 
-  function referenceFor({ name, says, href }) {
+  function referenceFor({ name, says, href }, chosen) {
     const row = document.createElement("li");
-    row.append(Object.assign(document.createElement("a"), { href, textContent: name }), " ", says);
+    row.append(Object.assign(document.createElement("a"), { href: Reader.address(href, chosen), textContent: name }), " ", says);
     return row;
   }
 
@@ -80,7 +80,7 @@ const Finder = (() => {
     const { kept, remark } = narrow(last.items, chosen, text.trim());
     results.replaceChildren(...kept.map((item) => rowFor(item, chosen)));
     results.hidden = false;
-    references.replaceChildren(...(last.named ?? []).map(referenceFor));
+    references.replaceChildren(...(last.named ?? []).map((row) => referenceFor(row, chosen)));
     references.hidden = !references.firstChild;
     const hidden = text.trim() ? last.items.length - kept.length : 0;
     const sure = kept.filter(({ guess }) => !guess);

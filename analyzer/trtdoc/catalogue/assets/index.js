@@ -85,6 +85,7 @@
       }
       save();
     }
+    explainer.prepare(); // after Back the answer came from the history, and the next log should not wait for a start
     progress.hidden = true;
     if (answer.known) Finder.hide();
     Diagnosis.draw(diagnosis, answer, chosen);

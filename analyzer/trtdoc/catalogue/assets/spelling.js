@@ -7,7 +7,7 @@ const Spelling = (() => {
     [/sh[aeiou]n|[st]ion/g, "X"], [/ph/g, "f"], [/qu/g, "kw"], [/x/g, "ks"], [/c(?=[eiy])|z/g, "s"], [/[cq]/g, "k"],
     [/(?<=.)[aeiouyh]/g, ""], [/(.)\1+/g, "$1"],
   ];
-  const [SHORTEST, LONGEST, TWO_SLIPS_FROM, PART] = [3, 40, 6, 30];
+  const [SHORTEST, LONGEST, TWO_SLIPS_FROM, PART] = [3, 40, 7, 30];
   const split = (text) => text.toLowerCase().replace(/['’]/g, "").match(/[\p{L}\p{N}]+/gu) ?? [];
   const stem = (word) => (word.length > 6 ? word.replaceAll("is", "iz") : word).replace(ENDING, "");
   const sound = (word) => SOUNDS.reduce((text, [pattern, replacement]) => text.replace(pattern, replacement), word);
@@ -70,7 +70,7 @@ const Spelling = (() => {
     byEar(word) {
       this.sounds ??= this.words.filter((known) => /^\p{L}+$/u.test(known)).map((known) => [sound(known), known]);
       const heard = sound(word);
-      return within(word, word.length >> 1, this.sounds.filter(([key]) => key === heard).map(([, known]) => known));
+      return within(word, Math.floor((word.length + 1) / 3), this.sounds.filter(([key]) => key === heard).map(([, known]) => known));
     }
 
     isPart(word) {

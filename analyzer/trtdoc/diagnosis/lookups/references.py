@@ -27,7 +27,9 @@ class Reference(NamedTuple):
 
 def references(kb: KnowledgeBase) -> dict[str, list[Reference]]:
     """By key. A name that is also an everyday word, such as `Shape`, has only its exact spelling for a key."""
-    everyday = {word for entry in kb.entries() for word in re.findall(r"\b[a-z]+\b", entry.explanation)}
+    prose = " ".join(entry.explanation for entry in kb.entries())
+    everyday = set(re.findall(r"\b[a-z]+\b", prose))
+    acronyms = {word.lower() for word in re.findall(r"\b(?:cu)?[A-Z]{2,}\d*\b", prose)}
     keyed: dict[str, list[Reference]] = defaultdict(list)
     for one in (*_operators(kb), *_options(kb), *_gpus(kb)):
         words = split(one.name)
@@ -35,7 +37,8 @@ def references(kb: KnowledgeBase) -> dict[str, list[Reference]]:
         for key in dict.fromkeys(["".join(words), *numbered]):
             keyed[one.name if key in everyday else key].append(one)
     for one in _api_names(kb):
-        if one.name not in everyday:
+        # Who types `FP16` or `DLA` means the thing, and not the member of an enumeration that is named after it.
+        if one.name not in everyday and one.name.lower() not in acronyms:
             keyed[one.name if one.name.lower() in everyday else f".{one.name.lower()}"].append(one)
     return {key: list(dict.fromkeys(found)) for key, found in keyed.items()}
 
@@ -60,9 +63,16 @@ def _operators(kb: KnowledgeBase) -> Iterator[Reference]:
 
 def _options(kb: KnowledgeBase) -> Iterator[Reference]:
     for row in kb.rows("trtexec_options"):
-        instead = f" Other releases have {row['instead']}." if row.get("instead") else ""
-        says = f"A trtexec option of {spans_in_words(row['versions'])}.{instead}"
-        yield Reference("trtexec_options", row["option"], says)
+        says = f"A trtexec option of {spans_in_words(row['versions'])}. {other_name(row)}"
+        yield Reference("trtexec_options", row["option"], says.strip().replace("`", ""))
+
+
+def other_name(row: Row) -> str:
+    """What does an option's job in the releases that lack it, said so that it is no advice for those that have it."""
+    other, spans = row.get("instead"), row["versions"]
+    if not other or not spans:
+        return ""
+    return f"Before {spans[-1][:-1]}, `{other}` did this job." if spans[-1].endswith("+") else f"Replaced by `{other}`."
 
 
 def _gpus(kb: KnowledgeBase) -> Iterator[Reference]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from trtdoc.knowledge.search.documents import CAUSE, Document
-from trtdoc.knowledge.search.words import Vocabulary, split, stem
+from trtdoc.knowledge.search.words import LONGEST, Vocabulary, split, stem
 
 
 class Ranking(NamedTuple):
@@ -94,6 +94,8 @@ class Index:
 
     def _apart(self, word: str) -> list[str]:
         """The reverse: `timingcache` as two words."""
+        if len(word) > LONGEST:
+            return [word]
         ways = ([word[:at], word[at:]] for at in range(2, len(word) - 1))
         return next((two for two in ways if self._count(" ".join(map(stem, two))) > self._count(stem(word))), [word])
 

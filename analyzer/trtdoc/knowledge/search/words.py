@@ -15,8 +15,9 @@ _SOUNDS = (
 )  # fmt: skip
 _SHORTEST = 3
 """Letters that a word needs before it is corrected or completed."""
-_LONGEST = 40
-_TWO_SLIPS_FROM = 6
+LONGEST = 40
+_TWO_SLIPS_FROM = 7
+"""Two slips turn most shorter words into another, as `denied` into `defined`."""
 _PART = 30
 """The least weight times length of a word that is looked for inside another, so a short one must be common."""
 
@@ -48,7 +49,7 @@ class Vocabulary:
     def read(self, word: str) -> list[str]:
         """The known words that a typed one stands for; itself if it is known, or like nothing."""
         known = stem(word) in self._stems or word in self._small or word.isdigit()
-        if known or not _SHORTEST <= len(word) <= _LONGEST:
+        if known or not _SHORTEST <= len(word) <= LONGEST:
             return [word]
         ways = (self._one_slip, self._parted, self._completed, self._by_ear, self._two_slips, self._parted_with_a_slip)
         return next((words for way in ways if (words := way(word))), [word])
@@ -74,7 +75,7 @@ class Vocabulary:
         return sounds
 
     def _by_ear(self, word: str) -> list[str]:
-        return self._within(word, len(word) // 2, self._sounds.get(sound(word), []))
+        return self._within(word, (len(word) + 1) // 3, self._sounds.get(sound(word), []))
 
     def _is_part(self, word: str) -> bool:
         return word in self._small or self._weights.get(word, 0) * len(word) >= _PART

@@ -2,10 +2,11 @@
 "use strict";
 
 const Explainer = (() => {
+  const PATIENCE = 0.2; // as a share of the time that a start takes on this machine
   const files = JSON.parse(document.currentScript.dataset.files);
   for (const file of Object.values(files)) file.href = new URL(file.href, location.href).href;
   let worker, ready, timer, progress, began;
-  let patience; // how long the worker took to start, and so how long it is worth waiting for it to let a log go
+  let patience; // how long the worker has to let an unwanted log go, before it is ended and another is started
   let wanted; // the question that the page waits for
   let running; // the question that the worker is on
 
@@ -47,7 +48,7 @@ const Explainer = (() => {
       progress = message;
       return current?.onProgress(message);
     }
-    if (message.ready) patience = performance.now() - began;
+    if (message.ready) patience = (performance.now() - began) * PATIENCE;
     if ("failed" in message) stop();
     else [ready, running] = [true, null];
     if (current && !message.ready) {
@@ -66,11 +67,15 @@ const Explainer = (() => {
     });
   }
 
+  function prepare() {
+    if (!worker) start();
+  }
+
   function cancel() {
     wanted = null;
     advance();
   }
 
   // `version` changes with trtdoc's code and knowledge. A page that is opened from a file may start no worker.
-  return { ask, cancel, version: files["trtdoc.zip"].href, usable: location.protocol !== "file:" };
+  return { ask, prepare, cancel, version: files["trtdoc.zip"].href, usable: location.protocol !== "file:" };
 })();
