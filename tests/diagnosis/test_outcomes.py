@@ -142,6 +142,8 @@ def test_each_tools_sign_of_success(line):
         "[ RUN      ] TensorRTTest.Skips",
         "ERROR billing: Error Code 5: Card declined (no funds)",
         '[error] 7#7: *1 open() "/www/tensorrt/model.engine" failed (2: No such file or directory)',
+        "NameError: name 'TensorrtRunner' is not defined",
+        "UnboundLocalError: local variable 'tensorrt_model' referenced before assignment",
     ],
 )
 def test_a_mention_does_not_make_a_log_tensorrts(mention):
