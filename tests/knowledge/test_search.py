@@ -91,7 +91,7 @@ def test_an_older_option_is_not_given_as_advice(keyed):
     assert named_in("--memPoolSize", keyed)[0].says.endswith(". Before 8.4, --workspace did this job.")
 
 
-@pytest.mark.parametrize("words", ["tensor is taller", "request denied"])
+@pytest.mark.parametrize("words", ["tensor is bigger", "request denied"])
 def test_a_short_word_is_not_taken_for_a_distant_one(kb, words):
     assert kb.index.search(words).read_as == ""
 
