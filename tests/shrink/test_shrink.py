@@ -15,6 +15,7 @@ from program_cases import lay_out
 from support import lead, run
 from trtdoc import paths
 from trtdoc.builds.settings import Settings
+from trtdoc.models.local.check import nodes_among
 from trtdoc.shrink import loop
 from trtdoc.shrink.request import Request
 
@@ -113,6 +114,7 @@ def test_nodes_that_share_a_name_and_are_out_of_order(tmp_path, kb):
     onnx.save(model, tmp_path / "m.onnx")
     result = trtdoc.shrink(tmp_path / "m.onnx", profile=RANGE, out=tmp_path / "out", kb=kb, bundle=False)
     assert (result.operators, result.culprits, result.builds) == (["Add"], ["layer"], 2)
+    assert nodes_among(tmp_path / "m.onnx", result.culprits) == ["layer"]  # as `confirm` lists them
 
 
 @pytest.mark.parametrize(("fault", "culprits"), [("b = Add(a, w)", ["/b"]), ("b = Neg(a)", [])])

@@ -61,6 +61,7 @@ def test_a_plain_name_counts_only_as_a_label(tmp_path):
     onnx.save(model, tmp_path / "m.onnx")
     names = Names(read_sketch(tmp_path / "m.onnx", {}))
     assert list(names.in_text("IShuffleLayer head: reshape changes volume")) == ["head"]
+    assert list(names.in_text("IConditionalOutputLayer head_OutputLayer: Must have")) == ["head"]
 
 
 def test_options_forget_the_tensors_that_a_cut_lacks(kb):

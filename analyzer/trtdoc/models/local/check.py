@@ -62,7 +62,7 @@ def nodes_among(model: Path, names: Collection[str], copies: Sequence[Path] = ()
     own, values = {node.name for node in nodes}, {value for node in nodes for value in node.outputs}
     new = set(names) - own
     replaced = {value for copy in copies if new for value in _first_known(nodes_of(copy), new, values)}
-    return [node.name for node in nodes if node.name in names or replaced.intersection(node.outputs)]
+    return list(dict.fromkeys(one.name for one in nodes if one.name in names or replaced.intersection(one.outputs)))
 
 
 def _first_known(nodes: Sequence[NodeValues], names: Collection[str], known: Collection[str]) -> Iterator[str]:

@@ -58,10 +58,9 @@ class Names:
 
     def in_text(self, text: str) -> Iterator[str]:
         for token in _TOKEN.findall(text):
-            if _DISTINCTIVE.search(token) and (name := self.own(token)) and _DISTINCTIVE.search(name):
+            name = self.own(token)
+            if name and (_DISTINCTIVE.search(name) or (name in self.bearers and _LIKE_A_LABEL.fullmatch(token))):
                 yield name
-            elif _LIKE_A_LABEL.fullmatch(token) and token.rstrip(":") in self.bearers:
-                yield token.rstrip(":")
 
     def in_fields(self, finding: Finding) -> list[str]:
         """Its node, then its tensor."""
