@@ -66,9 +66,8 @@ class Level:
             if not self._fails_with_helpers(nodes):
                 return False
             if start and len(bridges.intersection(nodes)) > _FAR and not self._tried_bridging:
-                self._tried_bridging, ends = True, [index for index in nodes if index not in bridges]
-                if self._fails_bridged(ends):
-                    raise _Bridged(ends)
+                self._tried_bridging = True
+                self._try_bridging(start, [index for index in nodes if index not in bridges])
             return True
 
         try:
@@ -76,6 +75,13 @@ class Level:
         except _Bridged as found:
             return self._without_guess(self._fails_bridged, start, [one for one in found.nodes if one not in start])
         return self._without_bridges(core, [index for index in core if index in bridges])
+
+    def _try_bridging(self, start: list[int], ends: list[int]) -> None:
+        """First with only those that lead to the start, since bridging leaves many side branches with no reader."""
+        upstream = self.sketch.with_helpers(start, range(len(self.sketch.nodes)))
+        for nodes in ([index for index in ends if index in upstream], ends):
+            if nodes and self._fails_bridged(nodes):
+                raise _Bridged(nodes)
 
     def _without_bridges(self, core: list[int], between: list[int]) -> list[int]:
         ends = [index for index in core if index not in between]
