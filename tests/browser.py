@@ -56,3 +56,15 @@ def accessibility_faults(page):
     # To preload, axe would fetch the style sheet, which the pages' security policy forbids.
     violations = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
     return [(fault["id"], fault["impact"], fault["nodes"][0]["html"]) for fault in violations]
+
+
+def faults_on_desktop_and_phone(page):
+    """Those of accessibility, and a page that is wider than the screen. The phone is dark, and the page stays on it."""
+    faults = []
+    for scheme, width in (("light", 1200), ("dark", 360)):
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size({"width": width, "height": 740})
+        faults += [(scheme, *fault) for fault in accessibility_faults(page)]
+        if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+            faults.append((width, "too wide"))
+    return faults

@@ -7,56 +7,58 @@ from pathlib import Path
 
 import pytest
 
-from browser import accessibility_faults, chromium, watched_page
+from browser import faults_on_desktop_and_phone, watched_page
 from queries import QUERIES
 from site_team import MARKUP, team_only, write_team
 from trtdoc.catalogue import write_catalogue
+from trtdoc.catalogue.folder import update_folder
 from trtdoc.diagnosis.lookups.references import named_in, references
-from trtdoc.knowledge.base import open_knowledge
 
 LOGS = Path(__file__).parents[1] / "logs"
-PHONE = {"width": 360, "height": 740}
 JAMMED = "[01/02/2025-10:00:00] [E] [TRT] The widget press jammed at station 12"
 # A change of filter searches at once, where typing waits for a pause.
-SEARCH = """texts => texts.map(text => {
+SEARCH = """text => {
     document.getElementById("query").value = text;
     document.getElementById("area").dispatchEvent(new Event("change"));
     return [...document.querySelectorAll("#results li:not(:has(.guess))")].map(row => row.dataset.id);
-})"""
+}"""
+FIRST_MATCHES = """texts => {
+    const matcher = new Signatures.Matcher(ENTRIES);
+    return texts.map(text => Logs.read(text, matcher).found[0]?.entry.id);
+}"""
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
+def folder(tmp_path_factory, shipped_site):
     """The shipped site in `whole`, and a team's in `small`."""
     root = tmp_path_factory.mktemp("sites")
-    write_catalogue(open_knowledge(), root / "whole")
+    update_folder(root / "whole", shipped_site)
     write_catalogue(team_only(write_team(root / "team")), root / "small")
     return root
 
 
-@pytest.fixture
-def page(browser, folder):
-    with watched_page(browser, folder.as_uri(), permissions=["clipboard-read", "clipboard-write"]) as opened:
-        opened.goto(f"{folder.as_uri()}/small/index.html")
+@pytest.fixture(scope="module")
+def index(browser, folder):
+    """Gives a site's index in the one page that it keeps, since opening one costs more than most tests."""
+    with watched_page(browser, folder.as_uri(), permissions=["clipboard-read", "clipboard-write"]) as page:
+
+        def opened(site):
+            if f"/{site}/index.html" not in page.url:
+                page.goto(f"{folder.as_uri()}/{site}/index.html")
+            page.dispatch_event("#clear", "click")
+            return page
+
         yield opened
 
 
-@pytest.fixture(scope="module")
-def search(browser, folder):
-    with watched_page(browser, folder.as_uri()) as page:
+@pytest.fixture
+def page(index):
+    return index("small")
 
-        def run(site, *texts):
-            if f"/{site}/index.html" not in page.url:
-                page.goto(f"{folder.as_uri()}/{site}/index.html")
-            return page.evaluate(SEARCH, list(texts))
 
-        yield run
+@pytest.fixture
+def whole(index):
+    return index("whole")
 
 
 def results(page):
@@ -102,26 +104,25 @@ def paste(page, text):
         ("(*[\\", []),
     ],
 )
-def test_what_a_search_finds(search, text, found):
-    assert search("small", text) == [found]
+def test_what_a_search_finds(page, text, found):
+    assert page.evaluate(SEARCH, text) == found
 
 
-def test_the_shipped_examples_find_their_own_entries(search):
+def test_the_shipped_examples_find_their_own_entries(whole, kb):
     """`trtdoc kb lint` holds `explain` to the same examples, so this keeps the two matchers together."""
-    examples = [(entry.id, text) for entry in open_knowledge().entries() for text in entry.examples]
-    found = search("whole", *(text for _, text in examples))
-    missed = [(name, text) for (name, text), ids in zip(examples, found, strict=True) if ids[:1] != [name]]
+    examples = [(entry.id, text) for entry in kb.entries() for text in entry.examples]
+    found = whole.evaluate(FIRST_MATCHES, [text for _, text in examples])
+    missed = [(name, text) for (name, text), first in zip(examples, found, strict=True) if first != name]
     # The browser does not match fuzzily.
     assert len(missed) <= len(examples) // 100, missed
 
 
-def test_the_page_ranks_typed_words_as_the_command_does(page, folder, kb):
+def test_the_page_ranks_typed_words_as_the_command_does(whole, kb):
     chance = random.Random(0)
     titles = [entry.title.split()[-3:] for entry in chance.sample(kb.entries(), 40)]
     slipped = ["".join(char for char in " ".join(words) if chance.random() > 0.1) for words in titles]
     texts, keyed = [*QUERIES, *slipped, "my RTX 4090 and --workspace", "Shape num_bindings constructor"], references(kb)
-    page.goto(f"{folder.as_uri()}/whole/index.html")
-    found = page.evaluate(
+    found = whole.evaluate(
         """texts => {
             const index = new Words.Index(ENTRIES);
             return texts.map(text => [index.search(text), Words.references(text)]).map(([found, rows]) =>
@@ -134,24 +135,24 @@ def test_the_page_ranks_typed_words_as_the_command_does(page, folder, kb):
         assert rows == [[row.name, row.says] for row in named_in(text, keyed)], text
 
 
-def test_the_index_opens_on_common_failures_and_a_search_leads_to_a_reference_row(page, folder):
-    page.goto(f"{folder.as_uri()}/whole/index.html")
-    assert page.get_attribute("#browse li", "data-id") == "no-implementation"
-    page.fill("#query", "gridsampel")
-    assert results(page)[0].startswith("grid-sample") and "Read as: grid sample" in page.inner_text("#status")
-    page.click("#references a")
-    assert page.url.endswith("reference/operators.html?q=GridSample")
+def test_a_pasted_log_leads_to_its_entry_and_back(whole):
+    paste(whole, (LOGS / "trtexec-workspace-4G.log").read_text())
+    assert results(whole)[0] == "no-implementation"
+    assert whole.inner_text("#results .why").startswith("Line 100 ")
+    whole.click("#results a")
+    assert whole.inner_text("h1") == "Could not find any implementation for node <node>"
+    whole.go_back()
+    assert results(whole)[0] == "no-implementation"
 
 
-def test_a_pasted_log_leads_to_its_entry_and_back(page, folder):
-    page.goto(f"{folder.as_uri()}/whole/index.html")
-    paste(page, (LOGS / "trtexec-workspace-4G.log").read_text())
-    assert results(page)[0] == "no-implementation"
-    assert page.inner_text("#results .why").startswith("Line 100 ")
-    page.click("#results a")
-    assert page.inner_text("h1") == "Could not find any implementation for node <node>"
-    page.go_back()
-    assert results(page)[0] == "no-implementation"
+def test_the_index_opens_on_common_failures_and_a_search_leads_to_a_reference_row(whole):
+    assert whole.get_attribute("#browse li", "data-id") == "no-implementation"
+    whole.fill("#query", "gridsampel")
+    assert results(whole)[0].startswith("grid-sample")
+    assert "Readas:gridsample" in whole.inner_text("#status").replace(" ", "")
+    whole.select_option("#release", "8.2")
+    whole.click("#references a")
+    assert whole.url.endswith("reference/operators.html?q=GridSample&release=8.2")
 
 
 def test_a_long_log_is_read_without_being_shown(page):
@@ -193,6 +194,7 @@ def test_filters(page):
 
 
 def test_a_keyboard_searches_switches_tabs_and_copies(page):
+    page.locator("#query").blur()
     page.keyboard.press("/")
     page.keyboard.type("jammed")
     page.keyboard.press("Enter")
@@ -258,23 +260,14 @@ def test_it_works_under_a_sub_path_and_a_retired_id_redirects(browser, folder):
             server.shutdown()
 
 
-@pytest.mark.parametrize(
-    "options",
-    [{"color_scheme": "light"}, {"color_scheme": "dark", "viewport": PHONE}],
-    ids=["desktop-light", "phone-dark"],
-)
-def test_pages_are_accessible_and_fit_the_screen(browser, folder, options):
+def test_pages_are_accessible_and_fit_the_screen(page, folder):
+    assert faults_on_desktop_and_phone(page) == []
+    paste(page, f"[E] conveyor belt of the widget has slipped off its roller\n[W] widget press runs warm\n{JAMMED}")
+    assert results(page) and faults_on_desktop_and_phone(page) == []
     paths = (
-        "small/index.html", "small/entries/press-jammed.html", "whole/entries/workspace-too-small.html", "small/reference.html",
-        "whole/reference/error_codes.html", "small/reference/operators.html", "small/reference/trtexec_options.html",
+        "small/entries/press-jammed.html", "small/reference.html", "whole/reference/error_codes.html",
+        "small/reference/operators.html?q=norm", "small/reference/trtexec_options.html?q=plugins",
     )  # fmt: skip
-    with watched_page(browser, folder.as_uri(), **options) as page:
-        for path in paths:
-            page.goto(f"{folder.as_uri()}/{path}")
-            assert accessibility_faults(page) == [], path
-            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
-        page.goto(f"{folder.as_uri()}/whole/index.html")
-        page.fill("#query", (LOGS / "trtexec-workspace-4G.log").read_text())
-        assert results(page)
-        assert accessibility_faults(page) == []
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    for path in paths:
+        page.goto(f"{folder.as_uri()}/{path}")
+        assert faults_on_desktop_and_phone(page) == [], path

@@ -11,7 +11,7 @@ from urllib.parse import parse_qs, urlsplit
 import jsonschema
 import pytest
 
-from browser import accessibility_faults, chromium, watched_page
+from browser import faults_on_desktop_and_phone, watched_page
 from diagnosing_page import choose, differences, paste, report_in, served
 from site_team import MARKUP
 from support import LOGS, NO_IMPLEMENTATION, log, report_of, run, team
@@ -21,6 +21,7 @@ from trtdoc.catalogue.diagnosing.archive import python_archive
 from trtdoc.catalogue.diagnosing.links import choice_of, links_of
 from trtdoc.errors import TrtdocError
 
+HEIGHTS = "parts => parts.map(part => part.offsetHeight)"
 WORKSPACE = log("trtexec-workspace-4G.log")
 
 
@@ -30,7 +31,8 @@ def root(tmp_path_factory):
     if not shutil.which("npm") and not os.environ.get("CI"):
         pytest.skip("npm fetches Pyodide")
     root = tmp_path_factory.mktemp("diagnosing")
-    done = run("catalogue", root / "site", "--diagnose", "--kb", team(root / "team"), "--format", "json")
+    options = ["--kb", team(root / "team"), "--base-url", "https://example.com", "--format", "json"]
+    done = run("catalogue", root / "site", "--diagnose", *options)
     assert (done.returncode, done.stderr) == (0, "")
     (root / "output").write_text(done.stdout)
     return root
@@ -40,12 +42,6 @@ def root(tmp_path_factory):
 def origin(root):
     with served(root) as address:
         yield address
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture(scope="module")
@@ -141,11 +137,8 @@ def test_from_a_paste_to_the_fix_and_its_cause_and_back(page):
     page.keyboard.press("ControlOrMeta+V")
     page.keyboard.press("Enter")
     page.wait_for_selector("#diagnosis h3 a:focus")
-    for scheme, width in (("light", 1200), ("dark", 360)):
-        page.emulate_media(color_scheme=scheme)
-        page.set_viewport_size({"width": width, "height": 740})
-        assert accessibility_faults(page) == []
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert faults_on_desktop_and_phone(page) == []
+    assert len(set(page.eval_on_selector_all("#diagnosis .fix code span", HEIGHTS))) == 1, "an option is broken"
     page.click("#diagnosis .fix button")
     page.wait_for_selector("text=Copied")
     assert page.evaluate("navigator.clipboard.readText()") == "trtexec --onnx=att.onnx --memPoolSize=workspace:4096"
@@ -154,8 +147,10 @@ def test_from_a_paste_to_the_fix_and_its_cause_and_back(page):
     address = urlsplit(page.url)
     assert parse_qs(address.query) == {"tool": ["trtexec"], "release": ["8.5"]}
     assert report_of(WORKSPACE).builds[0].roots[0].cause in page.inner_text(f"#{address.fragment}")
-    page.go_back()
+    with page.expect_worker():  # for the next log
+        page.go_back()
     assert "The node needs 276 MiB" in page.inner_text("#diagnosis .build")
+    page.goto("about:blank")
 
 
 @pytest.mark.parametrize("broken", ["worker.js", "trtdoc.zip"])
@@ -194,6 +189,7 @@ def test_what_the_command_writes(root):
     document = json.loads((root / "output").read_text())
     jsonschema.validate(document, json.loads((paths.PACKAGE / "catalogue.schema.json").read_text()))
     assert document["pyodide"] == runtime.VERSION
+    assert "https://example.com/entries/magic-tag.html" in (root / "site/sitemap.xml").read_text()
     licences = (root / "site/diagnose/licences.txt").read_text()
     assert "Mozilla Public License 2.0" in licences and licences.count("Permission is hereby granted") == 2
     with zipfile.ZipFile(root / "site/diagnose/trtdoc.zip") as archive:

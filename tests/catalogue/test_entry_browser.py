@@ -6,19 +6,23 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from browser import accessibility_faults, chromium, watched_page
+from browser import faults_on_desktop_and_phone, watched_page
 from trtdoc import paths
-from trtdoc.catalogue import write_catalogue
-from trtdoc.catalogue.names import row_address
+from trtdoc.catalogue.folder import update_folder
+from trtdoc.catalogue.names import row_address, table_path
 from trtdoc.catalogue.pages import render_site
 from trtdoc.knowledge.base import KnowledgeBase
 from trtdoc.knowledge.compiler import gather, in_memory
 
 KEPT = ("no-implementation", "unsupported-gpu", "magic-tag", "workspace-too-small")
 LONG = "entries/no-implementation.html"
-PHONE = {"width": 360, "height": 740}
-WIDEST = """() => Math.max(...[...document.querySelectorAll("tbody :is(th, td, code)")]
-    .map(cell => cell.getBoundingClientRect().right)) - document.querySelector(".sheet").getBoundingClientRect().right"""
+# Shows each table's page in turn, and gives those in which a cell reaches past the sheet.
+CUT_OFF = """pages => Object.keys(pages).filter(name => {
+    const right = element => element.getBoundingClientRect().right;
+    document.body.replaceWith(new DOMParser().parseFromString(pages[name], "text/html").body);
+    const edge = right(document.querySelector(".sheet"));
+    return [...document.querySelectorAll("tbody :is(th, td, code)")].some(cell => right(cell) > edge);
+})"""
 
 
 def knowledge(names):
@@ -33,22 +37,28 @@ def kb():
 
 
 @pytest.fixture(scope="module")
-def site(kb, tmp_path_factory):
+def files(kb):
+    return render_site(kb)
+
+
+@pytest.fixture(scope="module")
+def site(files, tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
-    write_catalogue(kb, folder)
+    update_folder(folder, files)
     return folder.as_uri()
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
+def tab(browser, site):
+    with watched_page(browser, site) as opened:
+        yield opened
 
 
 @pytest.fixture
-def page(browser, site):
-    with watched_page(browser, site) as opened:
-        yield opened
+def page(tab):
+    """The same for each test, since a new one costs more than most of them."""
+    yield tab
+    tab.evaluate("localStorage.clear()")
 
 
 def seen(page, selector):
@@ -133,24 +143,23 @@ def test_a_filter_survives_a_reload_and_can_be_loosened(page, site):
     assert "ConvTranspose" in seen(page, "th[scope=row]")
 
 
-def test_no_column_is_cut_off(page, kb, site):
-    for name in kb.table_names():
-        page.goto(f"{site}/reference/{name}.html{'?q=builder' if name.endswith('_names') else ''}")
-        for size in (PHONE, {"width": 900, "height": 700}):
-            page.set_viewport_size(size)
-            assert page.evaluate(WIDEST) <= 0, (name, size)
+def test_no_column_is_cut_off(page, kb, files, site):
+    page.goto(f"{site}/reference.html")
+    pages = {name: re.sub("<img.*?>", "", files[table_path(name)].decode()) for name in kb.table_names()}
+    for width in (360, 900):
+        page.set_viewport_size({"width": width, "height": 740})
+        assert page.evaluate(CUT_OFF, pages) == [], width
 
 
-@pytest.mark.parametrize("options", [{"color_scheme": "light", "viewport": PHONE}, {"color_scheme": "dark"}])
-def test_pages_for_a_reader_are_accessible(browser, site, options):
-    with watched_page(browser, site, **options) as page:
-        for path in (f"{LONG}?tool=trtexec&release=8.6&platform=jetson#cause-5", "reference/gpus.html?q=rtx"):
-            page.goto(f"{site}/{path}")
-            assert accessibility_faults(page) == [], path
+@pytest.mark.parametrize(
+    "path", [f"{LONG}?tool=trtexec&release=8.6&platform=jetson#cause-5", "reference/gpus.html?q=rtx"]
+)
+def test_pages_for_a_reader_are_accessible(page, site, path):
+    page.goto(f"{site}/{path}")
+    assert faults_on_desktop_and_phone(page) == []
 
 
-def test_an_assets_address_has_a_digest_of_its_content(kb):
-    files = render_site(kb)
+def test_an_assets_address_has_a_digest_of_its_content(files):
     pages = "".join(files[path].decode() for path in (LONG, "reference.html", "reference/gpus.html"))
     for path, version in set(re.findall(r'(assets/[\w.]+)([^"]*)"', pages)):
         assert version == f"?v={hashlib.sha256(files[path]).hexdigest()[:10]}"

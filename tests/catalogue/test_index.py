@@ -4,17 +4,11 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from browser import chromium, watched_page
+from browser import watched_page
 from site_team import team_only, write_team
 from trtdoc.catalogue import write_catalogue
 
 JAMMED = "[E] The widget press jammed at station 12"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture(scope="module")

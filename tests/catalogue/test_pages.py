@@ -10,6 +10,7 @@ import pytest
 
 from site_team import EXCERPT, MARKUP, team_only, write_team
 from trtdoc.catalogue.conditions import describe
+from trtdoc.catalogue.folder import MANIFEST
 from trtdoc.catalogue.pages import render_site
 from trtdoc.catalogue.prose import message_text
 from trtdoc.errors import TrtdocError
@@ -43,8 +44,13 @@ def kb(team):
 
 
 @pytest.fixture(scope="module")
-def pages(kb):
-    return {path: Page(data) for path, data in render_site(kb).items() if path.endswith(".html")}
+def files(kb):
+    return render_site(kb)
+
+
+@pytest.fixture(scope="module")
+def pages(files):
+    return {path: Page(data) for path, data in files.items() if path.endswith(".html")}
 
 
 def test_every_entry_and_table_has_a_page_that_an_index_links(kb, pages):
@@ -55,8 +61,8 @@ def test_every_entry_and_table_has_a_page_that_an_index_links(kb, pages):
     assert {f"reference/{name}.html" for name in kb.table_names()} <= linked("reference.html") & pages.keys()
 
 
-def test_no_link_is_dead_or_absolute_and_nothing_loads_from_outside(team, pages):
-    assets = {path for path in render_site(team_only(team)) if path.startswith("assets/")}
+def test_no_link_is_dead_or_absolute_and_nothing_loads_from_outside(files, pages):
+    assets = {path for path in files if path.startswith("assets/")}
     for path, page in pages.items():
         assert len(page.ids) == len(set(page.ids)), path
         for tag, attributes in page.tags:
@@ -147,29 +153,11 @@ def test_a_base_url_must_be_an_address(kb, address):
         render_site(kb, address)
 
 
-def test_two_runs_of_the_command_give_the_same_bytes(team, tmp_path):
-    def run(seed):
-        command = [
-            sys.executable,
-            "-m",
-            "trtdoc",
-            "catalogue",
-            tmp_path / seed,
-            "--kb",
-            team,
-            "--base-url",
-            "https://example.com",
-        ]
-        subprocess.run(command, check=True, env=os.environ | {"PYTHONHASHSEED": seed})
-        return {
-            path.relative_to(tmp_path / seed).as_posix(): path.read_bytes()
-            for path in (tmp_path / seed).rglob("*")
-            if path.is_file()
-        }
-
-    first = run("1")
-    assert {"entries/press-jammed.html", "sitemap.xml"} <= first.keys()
-    assert first == run("2")
+def test_another_run_gives_the_same_bytes(team, files, tmp_path):
+    command = [sys.executable, "-m", "trtdoc", "catalogue", tmp_path, "--kb", team]
+    subprocess.run(command, check=True, env=os.environ | {"PYTHONHASHSEED": "1"})
+    written = (path for path in tmp_path.rglob("*") if path.is_file() and path.name != MANIFEST)
+    assert {path.relative_to(tmp_path).as_posix(): path.read_bytes() for path in written} == files
 
 
 @pytest.mark.parametrize(

@@ -91,8 +91,8 @@ def kb():
 
 
 @pytest.fixture(scope="module")
-def site(kb):
-    files = render_site(kb).items()
+def site(shipped_site):
+    files = shipped_site.items()
     return {path: Tree(data).root for path, data in files if path.startswith(("entries/", "reference/"))}
 
 
