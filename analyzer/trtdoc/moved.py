@@ -142,7 +142,9 @@ class _Importer:
         elsewhere = RENAMED.get(module.__name__, {})
         for home in MOVED[module.__name__]:
             for name, value in vars(importlib.import_module(f"trtdoc.{home}")).items():
-                if not name.startswith("_") and name not in elsewhere:
+                # A module of an old package is imported by its own old name, which has the old forms of its calls.
+                is_old_module = isinstance(value, ModuleType) and f"{module.__name__}.{name}" in MOVED
+                if not name.startswith("_") and name not in elsewhere and not is_old_module:
                     setattr(module, name, value)
         _forward_renamed(module)
 

@@ -184,6 +184,10 @@ def test_a_signature_reads_as_a_message(source, text):
             {"field": {"op": ["If", "Loop"]}, "platform": ["jetson"]},
             "it runs on a Jetson, and the operator is If or Loop",
         ),
+        (
+            {"command": ["--uff=*"], "field": {"op": ["Range_[0-9]*"]}},
+            "the command has --uff=…, and the operator is Range_…",
+        ),
         ({"compare": ["opset >= 17"]}, "the model's opset is at least 17"),
         ({"unseen": ["press-warm"], "tool": ["cpp"]}, "the log does not show The press is warm, and the tool is C++"),
     ],

@@ -3,6 +3,7 @@
 from trtdoc.output.site import conditions, prose, reference, render_site, snippets
 
 from site_team import team_only, write_team
+from trtdoc.catalogue import pages
 
 
 def test_text():
@@ -24,7 +25,7 @@ def test_tables(kb):
 
 def test_a_site_and_its_lines_to_paste(tmp_path):
     kb = team_only(write_team(tmp_path))
-    assert "entries/press-jammed.html" in render_site(kb)
+    assert "entries/press-jammed.html" in render_site(kb) and render_site is pages.render_site
     remedy = next(one for one in kb.entry("press-jammed").all_remedies() if "set_workspace" in one.action)
     commands, tabs = snippets.Speller(kb.rows)(remedy, {"tensorrt": ["<8.4"]})
     assert (commands, tabs["trtexec"]) == ([], [snippets.Snippet("--workspace=4096", "", "7.0 to 8.2")])

@@ -11,7 +11,7 @@ from trtdoc.builds.sizes import MIB
 from trtdoc.catalogue.conditions import release_range
 from trtdoc.catalogue.prose import clean, code, is_address, join, link, message_text, prose
 from trtdoc.diagnosis.lookups import references
-from trtdoc.knowledge.globs import readable
+from trtdoc.knowledge.globs import readable, with_ellipses
 from trtdoc.knowledge.templates import size
 from trtdoc.versions import is_range
 
@@ -20,7 +20,6 @@ Show = Callable[[Any], str]
 
 _FIELD = re.compile(r"\{(\w+)(?:\|bytes)?\}")
 _LONG_WORD = re.compile(r"\S{29}")
-_ANY_TEXT = re.compile(r"(?:[*?]|\[0-9\])+")
 _ACRONYM = re.compile(r"(?i)\b(?:[a-z]{2,3}\d+|dla|gpu|cuda|io)\b")
 _VALUES = {"mib": "MiB", "min": "min shape", "opt": "opt shape", "max": "max shape"}
 _OPERANDS = {"(input)": "an input of the model", "(output)": "an output of the model", "(weight)": "a weight"}
@@ -100,7 +99,7 @@ def products(patterns: list[str]) -> str:
 def patterns(value: str | list[str]) -> str:
     """A name that only adds an ending to another is left out, as `libnvinfer.so.8.*` is beside `libnvinfer.so.8`."""
     globs = [value] if isinstance(value, str) else value
-    found = [one for glob in globs for one in readable(_ANY_TEXT.sub("…", glob))]
+    found = [one for glob in globs for one in readable(with_ellipses(glob))]
     return each(name)([one for one in found if not (one.endswith(".…") and one[:-2] in found)])
 
 

@@ -7,6 +7,7 @@ from markupsafe import Markup
 from trtdoc.builds.facts import in_words
 from trtdoc.catalogue.names import entry_path, tool_name
 from trtdoc.catalogue.prose import clean, code, join, message_text
+from trtdoc.knowledge.globs import with_ellipses
 from trtdoc.knowledge.model import Condition, Entry
 from trtdoc.knowledge.templates import FieldWords
 
@@ -48,7 +49,7 @@ def describe(when: Condition, entries: Mapping[str, Entry], words: FieldWords) -
         "observed": ("the file or the machine shows ", lambda name: name.replace("_", " ")),
         "operator": ("the operator is ", lambda name: _OPERATORS.get(name, name)),
         "compare": ("", lambda text: _comparison(text, words)),
-        "command": ("the command has ", code),
+        "command": ("the command has ", _glob),
         "tensorrt": ("the release is ", release_range),
         "tool": ("the tool is ", tool_name),
         "precision": ("the build asks for ", str.upper),
@@ -56,7 +57,7 @@ def describe(when: Condition, entries: Mapping[str, Entry], words: FieldWords) -
     }
     said = [lead + _any_of(map(show, when[key])) for key, (lead, show) in clauses.items() if key in when]
     for name, globs in when.get("field", {}).items():
-        values = (words.values.get((name, glob)) or ("known" if glob in _ANY_VALUE else code(glob)) for glob in globs)
+        values = (words.values.get((name, glob)) or ("known" if glob in _ANY_VALUE else _glob(glob)) for glob in globs)
         said.append(join([words.name(name), _any_of(values)], " is "))
     if "failed" in when:
         said.append(Markup("another error failed the build" if when["failed"] else "no other error failed the build"))
@@ -70,6 +71,10 @@ def describe(when: Condition, entries: Mapping[str, Entry], words: FieldWords) -
 def _any_of(items: Iterable[str]) -> Markup:
     *first, last = [*items] or [""]
     return join([join(first, ", "), last] if first else [last], " or ")
+
+
+def _glob(glob: str) -> Markup:
+    return code(with_ellipses(glob))
 
 
 def _quoted(source: str) -> Markup:

@@ -4,7 +4,13 @@ import re
 from itertools import product
 
 _CLASS = re.compile(r"\[([^\]]+)\]")
+_ANY_TEXT = re.compile(r"(?:[*?]|\[0-9\])+")
 _DIGIT_RANGE = re.compile(r"(\d)-(\d)")
+
+
+def with_ellipses(glob: str) -> str:
+    """`Range_[0-9]*` gives `Range_…`."""
+    return _ANY_TEXT.sub("…", glob)
 
 
 def readable(glob: str) -> list[str]:

@@ -80,7 +80,7 @@
       } catch (error) {
         progress.hidden = true;
         finder.classList.remove("diagnosing");
-        warn(`The diagnosis could not run (${error.message}), so this is only a search of the entries. Paste again to retry.`);
+        warn(`The diagnosis could not run (${error.message}), so this is only a search of the entries. Reload the page to try again.`);
         return findEntries(log, chosen, isCurrent);
       }
       save();
