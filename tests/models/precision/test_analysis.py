@@ -177,12 +177,6 @@ def test_an_analysis_crosses_from_the_sandbox(tmp_path):
     assert (kept(found), found.error_before) == ("e z t", math.inf)
 
 
-def test_the_product_with_the_longest_sum_is_suspect(tmp_path):
-    graph = "(float[2,256] x) => (float[2,8] y) { a = MatMul(x, w1)  b = Gemm(a, w2)  y = MatMul(b, w3) }"
-    found = analysed(Case(graph, {"w1": (256, 512), "w2": (512, 8), "w3": (8, 8)}).save(tmp_path / "m.onnx"))
-    assert [node.name for node in found.suspects] == ["/b"]
-
-
 def test_a_fault_that_only_a_smooth_signal_shows(tmp_path):
     graph = """(float[1,1,2048] x) => (float[1,1,2044] y) <float[1,1,5] w = {1, -4, 6, -4, 1}> { y = Conv(x, w) }"""
     assert analysed(Case(graph).save(tmp_path / "m.onnx")).finding == "fp32-only"

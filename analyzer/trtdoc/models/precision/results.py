@@ -54,7 +54,7 @@ class Analysis:
     places: tuple[Place, ...] = ()
     """The harmful ones first."""
     suspects: tuple[Node, ...] = ()
-    """What to add if an engine is still wrong: nodes near FP16's limits, and the products with the longest sums."""
+    """Other nodes that come near FP16's limits, the likeliest first: what to add if an engine is still wrong."""
     error_before: float | None = None
     """The worst output's relative L2 error with nothing kept. It is infinite for a NaN."""
     error_after: float | None = None

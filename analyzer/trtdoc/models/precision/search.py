@@ -18,9 +18,6 @@ from trtdoc.models.samples import Sample
 
 _CLEARLY_SUSPECT = 0.05
 _FEW_TINY = 0.1
-_LONG_SUM = 256
-_WIDE_PRODUCTS = 0.2
-"""The share of the products that may be FP32 for the length of their sums."""
 _SUMS = ("ReduceMean", "ReduceSum", "ReduceSumSquare")
 _BEFORE_ROOT = ("Add", "Div", "Mul", "Max", "Clip", "Cast")
 _DELICATE = ("Normalization", "Softmax", "Pow", "Sqrt", "Exp", "CumSum")
@@ -59,15 +56,7 @@ class Search:
             delicate = node.op_type.startswith("Reduce") or node.op_type.endswith(_DELICATE)
             return at_risk or delicate or (node in beside and node.op_type not in PRODUCTS)
 
-        found = [node for node in self.ranked if node not in keep and suspect(node)]
-        return found + self._longest_products({*keep, *found})
-
-    def _longest_products(self, wide: Collection[ir.Node]) -> list[ir.Node]:
-        """A GPU may add up a product in FP16, and the error grows with the length. Most products stay in FP16."""
-        products = [node for node in self.readings if node.op_type in PRODUCTS]
-        room = max(int(len(products) * _WIDE_PRODUCTS) - sum(node in wide for node in products), 1)
-        long = [node for node in products if node not in wide and self.readings[node].terms >= _LONG_SUM]
-        return sorted(long, key=lambda node: -self.readings[node].terms)[:room]
+        return [node for node in self.ranked if node not in keep and suspect(node)]
 
     def fewest(self, goal: Goal) -> set[ir.Node] | None:
         """None if the goal is missed even with every node in FP32."""

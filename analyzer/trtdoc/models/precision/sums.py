@@ -1,6 +1,5 @@
 """Operators that hold a sum inside, which can overflow or stall in FP16 although the result would fit."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,15 +20,6 @@ def inner_sum(node: ir.Node, inputs: Sequence[Any], result: np.ndarray) -> np.nd
     if node.op_type == "LpNormalization":
         return np.sum(np.abs(inputs[0]) ** attr(node, "p", 2), axis=attr(node, "axis", -1), keepdims=True)
     return None
-
-
-def terms_of(node: ir.Node, inputs: Sequence[Any], result: np.ndarray) -> int:
-    """How many products a matrix product or convolution adds up for each number; 0 for any other operator."""
-    if node.op_type == "MatMul":
-        return int(inputs[0].shape[-1])
-    if node.op_type == "Gemm":
-        return int(inputs[0].size // max(len(result), 1))
-    return math.prod(inputs[1].shape[1:]) if node.op_type == "Conv" else 0
 
 
 def running_sum(node: ir.Node, inputs: Sequence[Any]) -> np.ndarray:

@@ -44,8 +44,6 @@ class Reading:
     """The relative L2 error, at most 1, of this node in FP16 on exact inputs."""
     gives_nan: bool = False
     """Even in FP32."""
-    terms: int = 0
-    """The length of a product's sums."""
 
     @property
     def highest(self) -> float:
@@ -65,7 +63,6 @@ def survey(machine: Machine, samples: Sequence[Sample], limit: float) -> dict[ir
         for key, array in _numbers(node, inputs, outputs):
             if key[0] != "constant" or key not in reading.spans:
                 reading.spans[key] = _joined(_span(array), reading.spans.get(key))
-        reading.terms = max(reading.terms, sums.terms_of(node, inputs, outputs[0]))
         reading.gives_nan |= any(is_float(item) and bool(np.isnan(item).any()) for item in outputs)
         try:
             pairs = zip(outputs, machine.in_fp16(node, inputs, alone), strict=True)
