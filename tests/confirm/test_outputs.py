@@ -106,6 +106,7 @@ def test_no_problem_is_said_plainly(confirm, case, fp16, words):
     verdict = confirm(case, outputs=True, fp16=fp16)
     assert (verdict.verdict, verdict.fix, verdict.culprits) == ("not-reproduced", None, [])
     assert verdict.reason.startswith("No problem was found") and words in verdict.reason
+    assert verdict.follow_ups[0].command[2:] == [*["--outputs"] * (not fp16), "--model", "m.onnx", "--fp16"]
 
 
 def test_the_users_inputs_decide(confirm):
@@ -115,8 +116,14 @@ def test_the_users_inputs_decide(confirm):
 
 
 def test_what_cannot_be_checked_is_no_fix(confirm):
-    case = Case("(float[2,8] x) => (float[2,8] y) { r = RandomNormalLike(x)  y = Add(x, r) }")
+    case = Case("(float[2,8] x) => (float[2,8] y) { y = Sub(x, x) }")
     assert confirm(case, outputs=True, fp16=True).verdict == "cannot-run"
+
+
+def test_a_mismatch_without_its_command_is_taken_to_be_in_fp16(confirm):
+    verdict = confirm(LATE_SCALING, "".join(MISMATCH.splitlines(keepends=True)[1:3]), model="m.onnx")
+    assert (verdict.verdict, verdict.culprits) == ("fixed", ["/scores"])
+    assert "taken to be in FP16" in verdict.notes[0]
 
 
 def test_a_log_of_polygraphys_mismatch_needs_no_option(confirm):

@@ -102,6 +102,13 @@ def test_a_range_is_kept_if_it_can_be_and_else_given_up_openly(tmp_path):
     assert str(verdict).startswith("FIXED, but gives up part of the range of x")
 
 
+def test_norms_in_a_build_whose_fp16_flag_is_gone(tmp_path):
+    model = save_attention(tmp_path / "m.onnx", np.float32)
+    verdict = confirm(model=model, fp16=True, warnings=NORMS, out=tmp_path / "out")
+    assert (verdict.verdict, verdict.fix.warnings, verdict.fix.concessions) == ("fixed", [], [])
+    assert NORMS in verdict.attempts[1].findings
+
+
 def test_a_warning_that_is_not_logged_is_not_reproduced(tmp_path):
     verdict = confirm(model=save_attention(tmp_path / "m.onnx"), warnings=PROFILE, out=tmp_path / "out")
     assert (verdict.verdict, len(verdict.attempts)) == ("not-reproduced", 1)

@@ -6,6 +6,7 @@ from trtdoc.builds.parsing import as_options
 from trtdoc.confirm.request import Request
 from trtdoc.confirm.verdict import FollowUp, Furthest
 from trtdoc.diagnosis.report import Finding
+from trtdoc.trials.plan import Plan
 
 _STATED = {"rewrite", "ops", "nodes", "declare_inputs", "fix_profile"}
 """The actions whose whole effect `--model` and `--profile` can state."""
@@ -20,6 +21,15 @@ def for_a_passing_build(request: Request, warnings: list[Finding]) -> list[Follo
         summary = f"To end its warning{'s' * (len(ids) > 1)}:"
         found.insert(0, FollowUp(summary, _command("confirm", [*ending, *inputs], request)))
     return found
+
+
+def in_fp16(summary: str, options: list[str], request: Request, unchanged: Plan) -> FollowUp:
+    """The same model and profile with `--fp16`, through the Python API, since a tool may drop that flag."""
+    given, built = request.settings, unchanged.settings
+    settings = replace(given, model=built.model, profile=built.profile, features=given.features | {"fp16"})
+    inputs = ["--inputs", str(request.inputs)] if request.inputs else []
+    plain = replace(request, settings=settings, command=(), log=None)
+    return FollowUp(summary, _command("confirm", [*options, *inputs], plain))
 
 
 def for_no_fix(request: Request, furthest: Furthest) -> FollowUp:

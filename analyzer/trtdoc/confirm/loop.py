@@ -4,6 +4,7 @@ import math
 import shutil
 import time
 from contextlib import closing
+from pathlib import Path
 
 from trtdoc.confirm.attempts import Attempted, Attempts
 from trtdoc.confirm.conclusion import Conclusion, dry_run, other_rewrites, passing
@@ -20,6 +21,7 @@ from trtdoc.diagnosis.report import Finding
 from trtdoc.errors import TrtdocError
 from trtdoc.knowledge.base import KnowledgeBase
 from trtdoc.models.samples import own_shapes
+from trtdoc.models.summary import describe
 from trtdoc.running.disk import full_disk
 from trtdoc.running.sandbox import Sandbox
 from trtdoc.trials.context import OutOfTime, Progress, TrialContext
@@ -57,7 +59,9 @@ def _confirm(
     start = time.monotonic()
     notes: list[str] = []
     try:
-        plan, runtimes = prepare(request, kb.rows, notes.append)
+        plan, runtimes = prepare(
+            request, kb.rows, notes.append, warns_only_in_fp16=_warns_only_in_fp16(request, kb, sandbox)
+        )
     except CannotBuild as error:
         if request.checks_outputs:
             return analysis_alone(request, kb.rows, progress, str(error))
@@ -122,6 +126,17 @@ def _confirm(
     )
     write_report(verdict)
     return verdict
+
+
+def _warns_only_in_fp16(request: Request, kb: KnowledgeBase, sandbox: Sandbox) -> bool:
+    """Whether a warning is about norms in FP16, which this model has only if the build gets its FP16."""
+    actions = (remedy.action for name in request.warnings for remedy in kb.entry(name).remedies)
+    if not request.settings.model or not any(action.get("rewrite") == "widen-norms" for action in actions):
+        return False
+    try:
+        return "fp16" not in sandbox.call(describe, Path(request.settings.model)).precisions
+    except TrtdocError:
+        return False  # the build will say what is wrong with the model
 
 
 def _logged_failure(request: Request) -> list[Finding] | None:

@@ -12,6 +12,7 @@ from trtdoc.running.runtime import Runtime
 from trtdoc.trials.naming.request import BuildRequest, unchanged_plan
 from trtdoc.trials.plan import Plan
 from trtdoc.trials.unwanted import Unwanted
+from trtdoc.vocabulary import PRECISIONS
 
 DEFAULT_ATTEMPTS = 40
 
@@ -51,15 +52,20 @@ class Request(BuildRequest):
         return build.outcome == "failed" or any(map(Unwanted(tuple(self.warnings)).names, build.findings))
 
 
-def prepare(request: Request, tables: Tables, note: Callable[[str], None]) -> tuple[Plan, tuple[Runtime, ...]]:
+def prepare(
+    request: Request, tables: Tables, note: Callable[[str], None], *, warns_only_in_fp16: bool = False
+) -> tuple[Plan, tuple[Runtime, ...]]:
     """The unchanged build, and every interpreter that can build."""
     if request.start:
         return request.start, (request.start.runtime,)
-    logged = request.logged
+    logged, given = request.logged, request.settings
     flag_is_gone = logged is not None and lacks_fp16_flag(logged.roots)
-    if flag_is_gone and logged and not (logged.command or request.command):  # the message alone says what was asked
-        given = request.settings
+    shows_no_command = logged is not None and not (logged.command or request.command)
+    guessed = shows_no_command and request.logs_wrong_outputs and given.features.isdisjoint(PRECISIONS)
+    if guessed:
+        note("The log does not show its command, so the build is taken to be in FP16. Give the command after --.")
+    if guessed or (shows_no_command and flag_is_gone):  # the message alone says what was asked
         request = replace(request, settings=replace(given, features=given.features | {"fp16"}))
     # Where the log shows another failure, a flag that this TensorRT lacks must not stand in its way.
-    insist = request.checks_outputs or flag_is_gone or (logged is None and not request.warnings)
+    insist = request.checks_outputs or flag_is_gone or warns_only_in_fp16 or (logged is None and not request.warnings)
     return unchanged_plan(request, tables, note, request.agree, insist_on_fp16=insist)

@@ -138,7 +138,6 @@ def test_a_search_without_time_is_right_and_says_that_it_may_not_be_minimal(tmp_
     ("body", "reason"),
     [
         (f"{number('zero', 0.0)} t = Mul(h, zero)", "the same for every input"),
-        ("n = RandomNormalLike(h)  t = Add(h, n)", "random numbers"),
         ("t = acme.Secret(h)", "cannot load"),
     ],
 )
@@ -180,3 +179,12 @@ def test_an_analysis_crosses_from_the_sandbox(tmp_path):
 def test_a_fault_that_only_a_smooth_signal_shows(tmp_path):
     graph = """(float[1,1,2048] x) => (float[1,1,2044] y) <float[1,1,5] w = {1, -4, 6, -4, 1}> { y = Conv(x, w) }"""
     assert analysed(Case(graph).save(tmp_path / "m.onnx")).finding == "fp32-only"
+
+
+@pytest.mark.parametrize("draw", ["RandomNormalLike(h)", "RandomUniformLike<seed=3.0>(h)", "Bernoulli(chance)"])
+def test_a_model_that_draws_random_numbers_is_compared_on_the_same_draws(draw, tmp_path):
+    noisy = f"chance = Sigmoid(h)  n = {draw}  noisy = Add(chance, n)  {number('k', 1e3)}"
+    case = between_products(f"{noisy}  large = Mul(noisy, k)  {norm('large', 't')}")
+    found = analysed(case.save(tmp_path / "m.onnx"))
+    assert (found.finding, found.places[0].node.name) == ("mended", "/sqt")
+    assert found.error_after < 0.01 and found.products_in_fp16 == found.products

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from trtdoc.confirm.conclusion import Conclusion, conclude
+from trtdoc.confirm.follow_ups import in_fp16
 from trtdoc.confirm.outputs.report import report_of
 from trtdoc.confirm.outputs.search import OutputsSearch
 from trtdoc.confirm.outputs.unbuilt import for_logged_tool
@@ -17,7 +18,7 @@ _BY_TIMING = (
     "The unchanged engine matched this time, which proves little: TensorRT picks each layer's precision by timing, "
     "and another build may pick FP16 where it goes wrong."
 )
-_NO_FLAG = "This build cannot take the FP16 flag. For the model converted to FP16, run confirm with --model and --fp16."
+_NO_FLAG = "This build cannot take the FP16 flag, and needs a model that is in FP16."
 _OWN_COMPARISON = (
     "Polygraphy's own comparison fails at its tolerance, which by default no FP16 engine meets. If the error above "
     "suits you, give --atol and --rtol; its log names the least that would pass."
@@ -33,7 +34,7 @@ def conclude_with_outputs(search: Search, request: Request, out: Path) -> Conclu
     start, study = search.measured, study or search.study
     assert study is not None
     if start.fixed and not search.overflows and all(step.action.get("mixed_precision") for step in start.plan.steps):
-        ended = _nothing_wrong(start, study, search)
+        ended = _nothing_wrong(start, study, search, request)
     else:
         ended = conclude(search, out)
     if search.overflows and not search.best and start.fixed:
@@ -70,25 +71,27 @@ def _with_findings(ended: Conclusion, study: Study, search: OutputsSearch) -> Co
     return ended._replace(culprits=culprits)
 
 
-def _nothing_wrong(start: Trial, study: Study, search: OutputsSearch) -> Conclusion:
+def _nothing_wrong(start: Trial, study: Study, search: OutputsSearch, request: Request) -> Conclusion:
     assert start.proof is not None
     finding, matched = study.analysis.finding, start.proof.level == "matched"
     notes = [*search.notes, *start.proof.notes]
     if not matched and finding == "unknown":
         reason = " ".join(["nothing could be checked.", study.analysis.summary, *start.proof.notes])
         return Conclusion("cannot-run", reason=reason)
-    said = ["No problem was found."]
+    said, follow_ups = ["No problem was found."], []
     if matched:
         said.append("The engine's outputs match ONNX Runtime's.")
     if not search.in_fp16:
         said.append("This build does not ask for FP16" + ("." if matched else ", and only FP16 is simulated."))
         if finding in ("mended", "fp32-only"):
-            said.append("With --fp16 it would go wrong, and confirm would mend that.")
+            said.append("With --fp16 it would go wrong.")
+            follow_ups.append(in_fp16("To mend that:", ["--outputs"], request, search.start.plan))
     elif finding == "harmless":
         held = ", with the layers that the build holds in FP32," * bool(start.plan.settings.layer_precisions)
         said.append(f"In FP16 arithmetic{held} the model stays within the tolerance.")
     if search.flag_in_vain:
         notes.append(_NO_FLAG)
+        follow_ups.append(in_fp16("To convert the model:", [], request, search.start.plan))
     if not search.context.inputs:
         said.append("The inputs were seeded: give those that go wrong with --inputs.")
-    return Conclusion("not-reproduced", reason=" ".join(said), notes=notes)
+    return Conclusion("not-reproduced", reason=" ".join(said), notes=notes, follow_ups=follow_ups)

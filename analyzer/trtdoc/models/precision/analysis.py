@@ -22,7 +22,6 @@ from trtdoc.models.precision.search import Goal, Search
 from trtdoc.models.precision.survey import survey
 from trtdoc.models.reference import CannotRun
 from trtdoc.models.samples import Subject
-from trtdoc.models.summary import describe
 
 _HEADROOM = 4
 """Once FP16 does harm, the outputs must survive numbers this many times larger or smaller: twice, and squared."""
@@ -35,7 +34,6 @@ def analysis_of(
     subject: Subject, tolerance: float, copy: Path | None, seconds: float, held: Collection[str]
 ) -> Analysis:
     try:
-        random = describe(subject.models[-1]).random  # first, so that two readings of the file are not held at once
         network = Network(subject.models[-1])
         network.candidates = [node for node in network.candidates if node.name not in held]
         machine = Machine(network)
@@ -43,9 +41,10 @@ def analysis_of(
         search = Search(machine, samples.runs, survey(machine, samples.runs, _RANGE), seconds)
     except (CannotRun, OSError, DecodeError) as error:
         return Analysis("unknown", f"The effect of FP16 is unknown: {error}.", tolerance)
-    if reason := _why_untelling(random, samples):
+    if not samples.telling:
         found = _described("unknown", search, set(), samples, tolerance)
         places = tuple(replace(place, harmful=True) for place in found.places if place.fault == "overflow")
+        reason = "the outputs are zero, NaN or the same for every input that was tried, so they would show no error"
         return replace(found, summary=f"The effect of FP16 is unknown: {reason}.", places=places)
     before = _error(search, set())
     finding, keep = _decide(search, before, tolerance)
@@ -58,14 +57,6 @@ def analysis_of(
     else:
         found = replace(found, error_after=_error(search, keep) if keep else before)
     return replace(found, summary=found.summary or _summary(found))
-
-
-def _why_untelling(random: bool, samples: Samples) -> str | None:
-    if random:
-        return "the model draws random numbers, so no two runs can be compared"
-    if not samples.telling:
-        return "the outputs are zero, NaN or the same for every input that was tried, so they would show no error"
-    return None
 
 
 def _error(search: Search, keep: set[ir.Node]) -> float:

@@ -4,6 +4,7 @@ ONNX Runtime's CPU computes most FP16 operators in FP32 and drops the Casts betw
 overflows there. Here each result leaves ONNX Runtime, and is rounded before the next node reads it.
 """
 
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,10 +21,11 @@ LEAST_NORMAL = float(np.finfo(np.float16).tiny)
 LEAST = float(np.finfo(np.float16).smallest_subnormal)
 _PIECE = 1 << 16
 """ONNX Runtime rounds several times faster than numpy, in pieces that fit the processor's cache."""
+_DRAWS = {"RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike", "Bernoulli", "Multinomial"}
 
 
 class Kernels:
-    """Nodes that differ only in their names and shapes share a session."""
+    """Nodes that differ only in their names and shapes share a session. A random node always draws the same."""
 
     def __init__(self, model: ir.Model) -> None:
         self._opsets = [helper.make_opsetid(domain, version) for domain, version in model.opset_imports.items()]
@@ -36,7 +38,7 @@ class Kernels:
     def run(self, node: ir.Node, inputs: Sequence[Any]) -> list[Any]:
         """One item for each of the node's outputs; None where it is left out."""
         try:
-            if node not in self._by_node:
+            if node not in self._by_node or node.op_type in _DRAWS:  # only a new session starts from the seed
                 self._by_node[node] = self._session(node, inputs)
             feeds = {f"in{at}": item for at, item in enumerate(inputs) if item is not None}
             results = iter(self._by_node[node].results(feeds))
@@ -60,13 +62,15 @@ class Kernels:
         proto = ir.serde.serialize_node(node)
         for field in ("name", "doc_string", "metadata_props"):
             proto.ClearField(field)
+        if node.op_type in _DRAWS and "seed" not in node.attributes:
+            proto.attribute.append(helper.make_attribute("seed", float(zlib.crc32(str(node.name).encode()) >> 8)))
         proto.input[:] = ["" if item is None else f"in{at}" for at, item in enumerate(inputs)]
         proto.output[:] = [f"out{at}" if name else "" for at, name in enumerate(proto.output)]
         given = zip(proto.input, inputs, node.inputs, strict=True)
         declared = [_declaration(name, item, value) for name, item, value in given if name and value is not None]
         graph = helper.make_graph([proto], "node", declared, [onnx.ValueInfoProto(name=n) for n in proto.output if n])
         form = graph.SerializeToString()
-        if form not in self._by_form:
+        if form not in self._by_form or node.op_type in _DRAWS:
             model = helper.make_model(graph, opset_imports=self._opsets, ir_version=max(self._ir_version, 4))
             self._by_form[form] = Session(model, threads=0 if node.op_type in PRODUCTS else 1)
         return self._by_form[form]
