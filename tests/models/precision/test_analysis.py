@@ -188,3 +188,9 @@ def test_a_model_that_draws_random_numbers_is_compared_on_the_same_draws(draw, t
     found = analysed(case.save(tmp_path / "m.onnx"))
     assert (found.finding, found.places[0].node.name) == ("mended", "/sqt")
     assert found.error_after < 0.01 and found.products_in_fp16 == found.products
+
+
+def test_an_error_near_the_tolerance_is_not_called_safe(tmp_path):
+    graph = "(float[8,64] x) => (float[8,64] y) <float far = {100}> { moved = Add(x, far)  y = Sub(moved, far) }"
+    found = analysed(Case(graph).save(tmp_path / "m.onnx"))
+    assert found.finding == "harmless" and "other inputs may pass it" in found.summary

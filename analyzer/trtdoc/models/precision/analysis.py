@@ -128,7 +128,10 @@ def _summary(found: Analysis) -> str:
     assert found.error_before is not None and found.error_after is not None
     before = f"In FP16 the outputs are {_off(found.error_before)}."
     if found.finding == "harmless":
-        return f"{before} That is within the tolerance of {100 * found.tolerance:g}%, so no node needs FP32."
+        within = f"{before} That is within the tolerance of {100 * found.tolerance:g}%"
+        if found.error_before > found.tolerance * _MARGIN:
+            return f"{within}, but so near it that other inputs may pass it."
+        return f"{within}, so no node needs FP32."
     if found.finding == "mended":
         return f"{before} With {len(found.keep)} of {_count(found.nodes)} in FP32 they are {_off(found.error_after)}."
     if found.finding == "fp32-only":

@@ -27,7 +27,7 @@ def run(job: Job) -> None:
     for norm in normalizations(job):
         narrow = [node for node in norm if node.graph is not None and node.outputs[0].dtype == T.FLOAT16]
         if [node for node in narrow if attempt(job, node, _in_fp32)]:
-            job.note("normalization")
+            job.note("RMS or L2 norm" if norm[0].op_type in ("Pow", "Mul") else "layer norm")
 
 
 def normalizations(job: Job) -> list[list[ir.Node]]:
