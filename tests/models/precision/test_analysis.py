@@ -194,3 +194,14 @@ def test_an_error_near_the_tolerance_is_not_called_safe(tmp_path):
     graph = "(float[8,64] x) => (float[8,64] y) <float far = {100}> { moved = Add(x, far)  y = Sub(moved, far) }"
     found = analysed(Case(graph).save(tmp_path / "m.onnx"))
     assert found.finding == "harmless" and "other inputs may pass it" in found.summary
+
+
+def test_axes_in_an_external_file_hide_no_fault(tmp_path):
+    case = Case("""(float[2,512] x) => (float[2,1] y) <float k = {300}> {
+        a = Abs(x)  large = Mul(a, k)  total = ReduceSum(large, axes)  y = Div(total, k) }""")
+    model = onnx.load(case.save(tmp_path / "m.onnx"))
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.array([1]), "axes"))
+    del model.graph.value_info[:]
+    onnx.save(model, tmp_path / "m.onnx", save_as_external_data=True, size_threshold=0)
+    found = analysed(tmp_path / "m.onnx")
+    assert (found.finding, kept(found), found.notes) == ("mended", "total y", ())

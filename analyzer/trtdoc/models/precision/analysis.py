@@ -105,6 +105,8 @@ def _notes(finding: Finding, search: Search) -> list[str]:
     notes = []
     if unseen := len(search.machine.network.candidates) - len(search.readings):
         notes.append(f"{_count(unseen)} in branches that these inputs do not take could not be checked.")
+    if untyped := [node for node in search.machine.network.nodes if _gives_unknown_type(node)]:
+        notes.append(f"{_count(len(untyped))} of unknown type, from {untyped[0].name} on, stayed out of FP16.")
     if void := variation.void_outputs([sample.expected for sample in search.samples]):
         notes.append(f"Empty or NaN even in FP32, and so not checked: {', '.join(void)}.")
     products = {node for node in search.machine.network.nodes if node.op_type in PRODUCTS}
@@ -115,6 +117,10 @@ def _notes(finding: Finding, search: Search) -> list[str]:
         highest = search.readings[near[0]].highest
         notes.append(f"{near[0].name} reaches {highest:.3g}, so other inputs may pass FP16's limit of {LARGEST:.0f}.")
     return notes
+
+
+def _gives_unknown_type(node: ir.Node) -> bool:
+    return any(value.type is None and value.uses() for value in node.outputs)
 
 
 def _with_copy(found: Analysis, copy: Path, error: float) -> Analysis:

@@ -45,6 +45,8 @@ def _unpack_tensors(model: ir.Model) -> None:
     """protobuf copies a tensor's bytes at each reading, and holds the whole file for as long as any part is in use."""
 
     def unpacked(tensor: Any) -> Any:
+        if isinstance(tensor, ir.ExternalTensor) and tensor.nbytes < _SMALL_BYTES:
+            return ir.Tensor(numbers_of(tensor).copy(), tensor.dtype, name=tensor.name)
         packed = isinstance(tensor, ir.serde.TensorProtoTensor)
         return ir.Tensor(numbers_of(tensor), tensor.dtype, name=tensor.name) if packed else tensor
 
