@@ -115,6 +115,12 @@ def test_the_users_inputs_decide(confirm):
     assert (verdict.verdict, verdict.culprits) == ("fixed", ["/square"])
 
 
+def test_a_model_that_needs_fp32_throughout_still_has_its_culprit(confirm):
+    case = Case("(float[2,8] x) => (float[2,8] y) <float k = {1e6}> { large = Mul(x, k)  y = Neg(large) }")
+    verdict = confirm(case, outputs=True, fp16=True)
+    assert (verdict.outputs.finding, verdict.fix.concessions, verdict.culprits) == ("fp32-only", ["fp16"], ["/large"])
+
+
 def test_what_cannot_be_checked_is_no_fix(confirm):
     case = Case("(float[2,8] x) => (float[2,8] y) { y = Sub(x, x) }")
     assert confirm(case, outputs=True, fp16=True).verdict == "cannot-run"

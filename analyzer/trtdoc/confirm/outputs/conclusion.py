@@ -60,7 +60,7 @@ def _with_findings(ended: Conclusion, study: Study, search: OutputsSearch) -> Co
     assert report is not None and start is not None
     report.unchanged_engine = start.proof.engine_check if start.proof and not start.plan.sources else None
     report.first_difference = found = search.locator.found if search.locator else None
-    culprits = culprits_of(study.analysis) if search.overflows else []
+    culprits = culprits_of(study.analysis) if search.overflows or "fp16" in start.plan.concessions else []
     if found:
         culprits = [found.node, *culprits] if found.node else [*found.nodes, *culprits]
     if ended.fix:
