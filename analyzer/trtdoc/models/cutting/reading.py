@@ -67,7 +67,7 @@ def in_order(model: onnx.ModelProto) -> onnx.ModelProto:
     """TensorRT takes nodes in any order. Here each comes after those that it reads, and else where it was."""
     for graph in reversed(list(all_graphs(model.graph))):
         producer = {name: index for index, node in enumerate(graph.node) for name in node.output}
-        sorter = TopologicalSorter[int]()
+        sorter: TopologicalSorter[int] = TopologicalSorter()
         for index, node in enumerate(graph.node):
             sorter.add(index, *(producer[name] for name in outer_reads(node) if name in producer))
         try:
