@@ -4,6 +4,7 @@ import hashlib
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import jsonschema
 import onnx
@@ -163,7 +164,8 @@ def test_a_file_that_is_no_model(tmp_path, kb):
 def test_a_polygraphy_command_gets_the_range_of_the_new_input(tmp_path, kb):
     pytest.importorskip("polygraphy")
     model = CUSTOM.save(tmp_path / "m.onnx")
-    command = ["polygraphy", "convert", model, "-o", tmp_path / "m.engine", "--trt-min-shapes", "x:[1,4,4]"]
+    command = [Path(sys.executable).with_name("polygraphy"), "convert", model, "-o", tmp_path / "m.engine"]
+    command += ["--trt-min-shapes", "x:[1,4,4]"]
     command += ["--trt-opt-shapes", "x:[1,4,8]", "--trt-max-shapes", "x:[1,4,16]", "--trt-outputs", "y"]
     result = trtdoc.shrink(command=command, out=tmp_path / "out", kb=kb, bundle=False)
     assert result.nodes == ["/b"] and result.model in result.command and "a:[1,4,16]" in result.command
