@@ -54,10 +54,9 @@ class Recogniser:
         self._tries = FUZZY_TRIES
 
     def __call__(self, event: Event) -> tuple[Hit | None, dict[str, Match]]:
-        text = text_of(event)
         if event.level == "verbose":
-            return None, self._matcher.verbose_clues(text)
-        hit, clues = self._exact(text.original, text.start, text.end)
+            return None, self._matcher.verbose_clues(text_of(event))
+        hit, clues = self._exact(event.message, event.start, event.end)
         if event.kind == "crash" and not (hit and hit.specific):
             return self._matcher.exact(Text(signal_of(event) or ""))[0] or hit, clues
         if hit and strength(event, hit) == BARE and _is_only_named(event, hit):
@@ -67,7 +66,7 @@ class Recogniser:
         if (hit is None or (hit.entry.generic and hit.entry.severity == "error")) and (complains or pasted):
             key = wording(event)
             if self._tries and key not in self._unknown:
-                if fuzzy := self._matcher.fuzzy(text):
+                if fuzzy := self._matcher.fuzzy(text_of(event)):
                     return fuzzy, clues
                 self._tries -= 1
                 self._unknown.add(key)
